@@ -82,7 +82,8 @@ class Polyphony(NamedTuple):
 class Melody(Shown):
     """Notes in onset order, timed in quarter notes from the start of the piece. It cannot change.
 
-    >>> Melody.from_notes([(60, 0, 1), (62, 1, 1), (64, 2, 2)], id="steps")
+    Examples:
+        >>> Melody.from_notes([(60, 0, 1), (62, 1, 1), (64, 2, 2)], id="steps")
     """
 
     id: str
@@ -137,13 +138,25 @@ class Melody(Shown):
     def from_notes(
         cls, notes: Iterable[Sequence[float]], id: str = "melody", **fields: Any
     ) -> "Melody":
-        """A melody from `(pitch, onset, duration)` triples."""
+        """A melody from `(pitch, onset, duration)` triples.
+
+        Args:
+            notes: MIDI numbers, with their times in quarter notes.
+            id: What the melody is called in results.
+            **fields: Other fields of a `Melody`, such as `title` and `metadata`.
+        """
         pitch, onset, duration = np.array(list(notes), np.float64).reshape(-1, 3).T
         return cls(id, pitch, onset, duration, **fields)
 
     @classmethod
     def from_pitches(cls, pitches: Iterable[int], id: str = "melody", **fields: Any) -> "Melody":
-        """A melody without rhythm."""
+        """A melody without rhythm.
+
+        Args:
+            pitches: MIDI numbers, in order.
+            id: What the melody is called in results.
+            **fields: Other fields of a `Melody`, such as `title` and `metadata`.
+        """
         pitch = np.array(list(pitches))
         count = len(pitch)
         return cls(id, pitch, np.arange(count), np.ones(count), has_rhythm=False, **fields)
@@ -178,8 +191,12 @@ class Melody(Shown):
     def bar_at(self, time: float) -> int | None:
         """The source's number for the bar that is played at that time, if it has bars.
 
-        >>> parse_abc("M:3/4\\nL:1/4\\nK:C\\nG|:CDE|F3:|").bar_at(8)
-        1
+        Args:
+            time: Quarter notes from the start, with repeats played.
+
+        Examples:
+            >>> parse_abc("M:3/4\\nL:1/4\\nK:C\\nG|:CDE|F3:|").bar_at(8)
+            1
         """
         if not self.bars:
             return None
@@ -198,7 +215,12 @@ class Melody(Shown):
         return self.onset - delays[times[1:].searchsorted(self.onset + 1e-6)]
 
     def excerpt(self, start: int, stop: int) -> "Melody":
-        """Notes `start` up to `stop`, moved to time 0, with the bar lines where they were."""
+        """Notes `start` up to `stop`, moved to time 0, with the bar lines where they were.
+
+        Args:
+            start: The first note, counted from 0.
+            stop: The first note that is left out.
+        """
         onset = self.onset[start:stop]
         shift = float(onset[0]) if len(onset) else 0.0
         pickup = None

@@ -45,7 +45,12 @@ def write(melody: Melody, path: str | Path) -> None:
     One that was read from notation keeps its staff as written: bars, repeats, chords and words.
     Timing that was played by hand is rounded to note values, except in MIDI.
 
-    >>> write(tune, "tune.musicxml")
+    Args:
+        melody: The melody to save.
+        path: A name that ends in .abc, .musicxml, .mei or .mid.
+
+    Examples:
+        >>> write(tune, "tune.musicxml")
     """
     contents = write_bytes(as_melody(melody), str(path))
     with replacing(Path(path)) as aside:

@@ -19,11 +19,14 @@ _OCCURRENCE = (*OCCURRENCE_COLUMNS, "inverted", "title")
 def to_frame(results: object) -> Any:
     """A DataFrame of one of these, or of a list or an iterator of them. It needs pandas.
 
-    Hits and occurrences have a row each, and `Families` one for each melody, with the columns of
-    the commands' CSV. An `Evaluation` or an experiment's `Outcome` has one for each run and query.
-    A `Melody` has one for each note. A `Matrix` is square, with the queries as its index.
+    Args:
+        results: Hits and occurrences get a row each, and `Families` one for each melody, with the
+            columns of the commands' CSV. An `Evaluation` or an experiment's `Outcome` gets one for
+            each run and query, and a `Melody` one for each note. A `Matrix` is square, with the
+            queries as its index.
 
-    >>> to_frame(tunes.search(query, k=3))[["rank", "id", "score"]]
+    Examples:
+        >>> to_frame(tunes.search(query, k=3))[["rank", "id", "score"]]
     """
     pandas = import_extra("pandas", "pandas", "to_frame")
     if isinstance(results, Matrix):

@@ -117,11 +117,16 @@ def melody_grammar(
 ) -> MelodyGrammar:
     """The grammar of `melody`, written in the representation `rep`.
 
-    With `given`, the conditional grammar, which may borrow that melody's rules at no cost.
-    The given melody's grammar is built by the same `algorithm`.
+    Args:
+        melody: The melody.
+        algorithm: "greedy", "most-frequent", "longest", or their "smallest".
+        rep: "pitch", "pitch-class", "pitch-rest", "interval", "contour" or "rhythm".
+        given: A melody whose rules may be borrowed at no cost, for the conditional grammar. Its
+            grammar is built by the same `algorithm`.
 
-    >>> for rule in melody_grammar(tune).rules:
-    ...     print(rule.name, rule.side, rule.occurrences)
+    Examples:
+        >>> for rule in melody_grammar(tune).rules:
+        ...     print(rule.name, rule.side, rule.occurrences)
     """
     melody, given = as_melody(melody), None if given is None else as_melody(given)
     written = get_representation(rep)

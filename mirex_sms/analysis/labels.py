@@ -22,7 +22,12 @@ def labels_of(tunes: "Collection | Sources", path: str | Path) -> dict[str, str]
     A row may also name its melody by more or less of its path, in any letter case and without
     the extension, as long as it fits only one.
 
-    >>> labels_of(tunes, "labels.csv")
+    Args:
+        tunes: The collection.
+        path: A table of id and label.
+
+    Examples:
+        >>> labels_of(tunes, "labels.csv")
     """
     table = labels_by_id(read_labels(path), tunes.resolver, path)
     known = set(tunes.ids)
@@ -50,8 +55,13 @@ class BCubed(NamedTuple):
 def b_cubed(groups: Mapping[str, Hashable], labels: Mapping[str, Hashable]) -> BCubed:
     """Compare two groupings of the ids that are in both.
 
-    >>> b_cubed({"a": 1, "b": 1}, {"a": "reel", "b": "jig"}).precision
-    0.5
+    Args:
+        groups: The group that was found for each id.
+        labels: Its true group.
+
+    Examples:
+        >>> b_cubed({"a": 1, "b": 1}, {"a": "reel", "b": "jig"}).precision
+        0.5
     """
     ids = [id for id in groups if id in labels]
     if not ids:

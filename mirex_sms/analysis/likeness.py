@@ -85,7 +85,14 @@ class Likeness(NamedTuple):
 def likeness(a: Melody, b: Melody, tunes: Collection, measure: str | Measure = "align") -> Likeness:
     """Set the likeness of `b` to `a` against a collection.
 
-    >>> likeness(tune, query, tunes).summary
+    Args:
+        a: The first melody, which is the query.
+        b: The second.
+        tunes: The collection that shows what is usual.
+        measure: "align", with any parameters. Others cannot tell what is chance.
+
+    Examples:
+        >>> likeness(tune, query, tunes).summary
     """
     a, b, align = as_melody(a), as_melody(b), get_measure(measure).pairwise
     if not isinstance(align, Align):

@@ -73,7 +73,14 @@ def map_collection(
     of the melodies, and the rest are placed by their distances to those. The index keeps the
     map of a whole collection.
 
-    >>> position, points = map_collection(tunes)
+    Args:
+        tunes: The collection.
+        measure: A `Measure`, or its `name` or `name:key=value,key=value`.
+        among: Positions, counted from 0 in id order.
+        threads: How many threads to use; all cores by default. It never changes the result.
+
+    Examples:
+        >>> position, points = map_collection(tunes)
     """
     chosen, tunes = get_measure(measure).pairwise, tunes.melody_only
     if among is None:

@@ -135,11 +135,17 @@ def score_matrix(
 ) -> Matrix:
     """The scores of all pairs, in id order; with `among`, of the melodies at those positions.
 
-    Under a symmetric measure, or with `mirror`, a pair is scored once, with the lower id as the
-    query; `mirror` takes the longer melody if one is short. Neither threads nor a Dask `scheduler`
-    change the result.
+    Args:
+        tunes: The collection.
+        measure: A `Measure`, or its `name` or `name:key=value,key=value`.
+        among: Positions, counted from 0 in id order.
+        mirror: Score each pair once, as under a symmetric measure. The lower id is the query, or
+            the longer melody if one has under 16 notes.
+        threads: How many threads to use; all cores by default. It never changes the result.
+        scheduler: The address of a Dask scheduler, to run on its cluster.
 
-    >>> score_matrix(Collection.open("tunes/"), "ncd-lzfc").distances
+    Examples:
+        >>> score_matrix(Collection.open("tunes/"), "ncd-lzfc").distances
     """
     measure, tunes = get_measure(measure).pairwise, tunes.melody_only
     among = np.arange(len(tunes)) if among is None else np.unique(among)

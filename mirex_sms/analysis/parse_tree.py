@@ -34,6 +34,9 @@ def parse_tree_svg(found: MelodyGrammar) -> str:
     """A picture in which each use of a rule is a bar above the notes that it derives.
 
     A bar's children hang below it. A rule keeps its colour, and borrowed rules are dashed.
+
+    Args:
+        found: What `melody_grammar` gave.
     """
     melody, grammar, extents = found.melody, found.grammar, found.extents
     rules = dict(zip(grammar.all_rules, found.rules, strict=True))

@@ -39,7 +39,12 @@ def _legend(figure: Figure, keys: Sequence[Artist], labels: Sequence[str]) -> No
 
 
 def heat_map(matrix: Matrix, labels: Mapping[str, str] | None = None) -> Figure:
-    """The distances, in the order of their average-linkage tree, which is drawn beside them."""
+    """The distances, in the order of their average-linkage tree, which is drawn beside them.
+
+    Args:
+        matrix: What `score_matrix` gave. Up to 100 melodies are named.
+        labels: `{id: label}`, for a strip of colours.
+    """
     from scipy.cluster.hierarchy import leaves_list, linkage
     from scipy.spatial.distance import squareform
 
@@ -117,7 +122,13 @@ def style_map(
 ) -> Figure:
     """Points of shape (n, 2), coloured by their labels, over the regions of a linear SVM.
 
-    Only the ten commonest labels get a colour and a region. `regions` needs the style extra.
+    Only the ten commonest labels get a colour and a region.
+
+    Args:
+        points: What `map_collection` gave.
+        labels: A label, or None, for each point.
+        title: The figure's heading.
+        regions: Whether to draw the regions, which needs the style extra.
     """
     colours = _colours(labels)
     numbers = {name: number for number, name in enumerate(colours)}

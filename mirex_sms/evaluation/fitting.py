@@ -54,7 +54,13 @@ def fit_weights(
 ) -> Fit:
     """Adapt the built-in weights to the tune families that `labels` gives by id.
 
-    Threads (default: all cores) never change the result.
+    The result's `weights` have `save(path)`, and its `trials` are the cross-validation.
+
+    Args:
+        tunes: The collection.
+        labels: `{id: family}`. At least 6 families must have two or more melodies.
+        seed: Draws the folds and the examples.
+        threads: How many threads to use; all cores by default. It never changes the result.
     """
     members: dict[str, list[str]] = {}
     for id, label in sorted(labels_by_id(labels, tunes.resolver, "labels").items()):

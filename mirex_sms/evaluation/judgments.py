@@ -18,8 +18,9 @@ _FINE_ABOVE = 10  # relevance that goes higher is on the scale of 0 to 100
 class Judgments:
     """The truth of each query. Read one with `read_judgments`, or use a `from_…` method.
 
-    >>> Judgments.from_groups({"query.mid": [["a.mid", "b.mid"], ["c.mid"]]})
-    >>> Judgments.from_labels({"a.mid": "Barbara Allen", "b.mid": "Barbara Allen"})
+    Examples:
+        >>> Judgments.from_groups({"query.mid": [["a.mid", "b.mid"], ["c.mid"]]})
+        >>> Judgments.from_labels({"a.mid": "Barbara Allen", "b.mid": "Barbara Allen"})
     """
 
     by_label = False
@@ -35,6 +36,9 @@ class Judgments:
         """From each query's ids and their relevance, as in TREC qrels.
 
         Relevance of 0, 1 and 2 is also a broad grade; one that goes above 10 is also a fine grade.
+
+        Args:
+            relevance: `{query: {id: relevance}}`.
         """
         levels = set().union(*(by_id.values() for by_id in relevance.values()))
         is_broad = all(level < 0 or level in (0, 1, 2) for level in levels)
@@ -56,7 +60,12 @@ class Judgments:
         groups: Mapping[str, Iterable[Iterable[str]]],
         irrelevant: Mapping[str, Iterable[str]] | None = None,
     ) -> "Judgments":
-        """From each query's groups of relevant ids, best first, and ids judged not relevant."""
+        """From each query's groups of relevant ids, best first, and ids judged not relevant.
+
+        Args:
+            groups: `{query: [[best, …], [next, …]]}`.
+            irrelevant: `{query: [id, …]}`.
+        """
         relevance = {query: dict.fromkeys(ids, 0) for query, ids in (irrelevant or {}).items()}
         for query, ordered in groups.items():
             levels = relevance.setdefault(query, {})
@@ -68,7 +77,11 @@ class Judgments:
 
     @staticmethod
     def from_grades(grades: Iterable[tuple[str, str, Grade]]) -> "Judgments":
-        """From (query, id, grade), with an entry for each grader. Graders are averaged."""
+        """From (query, id, grade), with an entry for each grader. Graders are averaged.
+
+        Args:
+            grades: The triples. A `Grade` has a `broad` part, a `fine` part, or both.
+        """
         given: dict[tuple[str, str], list[Grade]] = defaultdict(list)
         for query, id, grade in grades:
             given[query, id].append(grade)
@@ -88,7 +101,11 @@ class Judgments:
 
     @staticmethod
     def from_labels(labels: Mapping[str, str]) -> "Judgments":
-        """From each id's family: the rest of a query's family is relevant to it."""
+        """From each id's family: the rest of a query's family is relevant to it.
+
+        Args:
+            labels: `{id: family}`.
+        """
         return _Labels(labels)
 
     @cached_property

@@ -52,10 +52,20 @@ def make_queries(
 ) -> list[Query]:
     """A query of each class from each of `count` melodies, drawn by `seed`.
 
-    `length` cuts a fragment of that many notes; `transpose` and `tempo` move it to another key
-    and speed. With `labels`, sources are labelled melodies, and their families are relevant too.
+    Args:
+        tunes: The collection.
+        count: How many melodies to draw.
+        seed: The same seed and collection give the same queries.
+        classes: Any of "unchanged", "deleted", "inserted", "enlarged", "compressed" and
+            "ornamented".
+        length: Cut a fragment of this many notes; by default a query is the whole melody.
+        transpose: Move each melody's queries up or down by 1 to 6 semitones.
+        tempo: Scale their times by 1/2, 2/3, 3/4, 4/3, 3/2 or 2.
+        labels: Each id's family. Sources are then labelled melodies, and their families are
+            relevant too.
 
-    >>> write_queries("fragments/", make_queries(tunes, 20, seed=1, length=16, transpose=True))
+    Examples:
+        >>> write_queries("fragments/", make_queries(tunes, 20, seed=1, length=16, transpose=True))
     """
     classes = list(dict.fromkeys(classes))
     if not classes or not set(classes) <= MUTATIONS.keys():
@@ -128,8 +138,11 @@ def _cut(
 def write_queries(folder: str | Path, queries: Iterable[Query]) -> None:
     """Write a MIDI file for each query, judgments.qrels and queries.csv.
 
-    Nothing is overwritten, since runs and edited judgments may rest on an earlier set: the folder
-    must be new, or empty, or hold this very set.
+    Nothing is overwritten, since runs and edited judgments may rest on an earlier set.
+
+    Args:
+        folder: It must be new, or empty, or hold this very set.
+        queries: What `make_queries` gave.
     """
     folder, files = Path(folder), set_files(queries)
     for path in sorted(folder.glob("[!.]*")):

@@ -60,9 +60,16 @@ def evaluate(
 ) -> Evaluation:
     """Score a run: by default with every metric that applies, on every judged query.
 
-    Under labels, the default is the run's own queries. A query with no results scores 0.
+    A query with no results scores 0.
 
-    >>> evaluate(read_run("align.trec"), read_judgments("demo.qrels"), ["AP", "P@20"]).means
+    Args:
+        run: The results to score.
+        judgments: What is relevant to each query.
+        metrics: Names such as "ADR" or "P@20"; by default, all that the judgments allow.
+        queries: The queries to score. Under labels, the default is the run's own.
+
+    Examples:
+        >>> evaluate(read_run("align.trec"), read_judgments("demo.qrels"), ["AP", "P@20"]).means
     """
     return evaluate_all([run], judgments, metrics, queries)[0]
 
@@ -73,7 +80,14 @@ def evaluate_all(
     metrics: Iterable[str] = (),
     queries: Iterable[str] | None = None,
 ) -> list[Evaluation]:
-    """`evaluate` for runs that are to be compared: all are scored on the same queries."""
+    """`evaluate` for runs that are to be compared: all are scored on the same queries.
+
+    Args:
+        runs: The results to score.
+        judgments: What is relevant to each query.
+        metrics: Names such as "ADR" or "P@20"; by default, all that the judgments allow.
+        queries: The queries to score. Under labels, the default is all that any run has.
+    """
     names = judgments.metrics(metrics)
     judgments = judgments.for_ids(
         id for run in runs for ids in (run.rankings, *run.rankings.values()) for id in ids

@@ -43,7 +43,11 @@ class Friedman(NamedTuple):
 def friedman(scores: ArrayLike) -> Friedman:
     """Compare systems (columns) over queries (rows), with the correction for ties.
 
-    >>> friedman([[0.9, 0.7, 0.3], [0.8, 0.6, 0.5], [0.7, 0.8, 0.2]]).p
+    Args:
+        scores: A table with a row for each query and a column for each system.
+
+    Examples:
+        >>> friedman([[0.9, 0.7, 0.3], [0.8, 0.6, 0.5], [0.7, 0.8, 0.2]]).p
     """
     table = _checked(scores, "Friedman's test")
     n, k = table.shape
@@ -84,7 +88,13 @@ def paired_tests(
 
     Unlike Friedman's ranks, a pair's `p` does not depend on the other systems.
 
-    >>> paired_tests([[0.9, 0.7], [0.8, 0.6], [0.7, 0.8]], ["ours", "theirs"])[0].p_holm
+    Args:
+        scores: A table with a row for each query and a column for each system.
+        names: A name for each column.
+        seed: Draws the bootstrap samples for the intervals.
+
+    Examples:
+        >>> paired_tests([[0.9, 0.7], [0.8, 0.6], [0.7, 0.8]], ["ours", "theirs"])[0].p_holm
     """
     table = _checked(scores, "A paired test")
     names = [str(n) for n in range(table.shape[1])] if names is None else list(names)
@@ -145,7 +155,12 @@ def _checked(scores: ArrayLike, test: str) -> np.ndarray:
 
 
 def confidence_intervals(scores: ArrayLike, seed: int = 0) -> np.ndarray:
-    """The 95% percentile bootstrap interval of each column's mean over rows: shape (2, columns)."""
+    """The 95% percentile bootstrap interval of each column's mean over rows: shape (2, columns).
+
+    Args:
+        scores: A table with a row for each query and a column for each system.
+        seed: Draws the bootstrap samples.
+    """
     table = np.asarray(scores, np.float64)
     random, n = np.random.default_rng(seed), len(table)
     counts = (np.bincount(random.integers(n, size=n), minlength=n) for _ in range(RESAMPLES))

@@ -43,11 +43,18 @@ def read_file(path: Path, name: str, voice: str = "any") -> Reading:
 def read(path: str | Path | Any, voice: str | int = "any") -> list[Melody]:
     """The melodies of a MIDI, ABC, MusicXML, kern, MEI, Plaine & Easie, MARC or text file.
 
-    From a polyphonic score, `voice` takes the "melody", "all" voices, every note "merged", or the
-    voice of that number. "any" takes the melody, with the rest of the piece as its `polyphony`.
-    Raises `InputError` if the file gives no melody. A music21 stream may stand for the file.
+    Raises `InputError` if the file gives no melody. A recording gives the notes that were heard, at
+    two quarter notes a second, with the pitch itself as their `curve`.
 
-    >>> [tune.title for tune in read("tunes/songs.abc")]
+    Args:
+        path: The file, or a music21 stream, which is read as the MusicXML that music21 writes for
+            it.
+        voice: What to take from a polyphonic score: the "melody", "all" voices, every note
+            "merged", or the voice of that number. "any" takes the melody, with the rest of the
+            piece as its `polyphony`.
+
+    Examples:
+        >>> [tune.title for tune in read("tunes/songs.abc")]
     """
     if not isinstance(path, str | PathLike):
         return _from_stream(path, voice)
@@ -102,8 +109,13 @@ def read_bytes(data: bytes, name: str, voice: str | int = "any") -> list[Melody]
 def parse_notes(text: str, id: str = "notes") -> Melody:
     """A melody from typed notes. Without any lengths, it has no rhythm.
 
-    >>> parse_notes("C4 D4 E4:2 r G4:0.5")
-    >>> parse_notes("g g a f# g a")
+    Args:
+        text: Names or MIDI numbers, and `r` for a rest. `:2` makes one two quarter notes long.
+        id: What the melody is called in results.
+
+    Examples:
+        >>> parse_notes("C4 D4 E4:2 r G4:0.5")
+        >>> parse_notes("g g a f# g a")
     """
     from mirex_sms.formats.typed import notes_score
 
@@ -115,7 +127,12 @@ def parse_notes(text: str, id: str = "notes") -> Melody:
 def parse_abc(text: str, id: str = "abc") -> Melody:
     """A melody from one ABC tune, or from bare notes: in C and in eighths, unless fields say more.
 
-    >>> parse_abc("[K:G] GABc d2 B2")
+    Args:
+        text: The ABC, with or without its header.
+        id: What the melody is called in results.
+
+    Examples:
+        >>> parse_abc("[K:G] GABc d2 B2")
     """
     from mirex_sms.formats.abc.tunebook import fragment_score
 
@@ -127,7 +144,12 @@ def parse_abc(text: str, id: str = "abc") -> Melody:
 def parse_pae(text: str, id: str = "pae") -> Melody:
     """A melody from a Plaine & Easie incipit, in any form that a `.pae` file can have.
 
-    >>> parse_pae("%G-2$xF@3/4 '4D/G8AB4''C/2D")
+    Args:
+        text: Bare code, one line with clef, key and metre, or fields such as `@data:…`.
+        id: What the melody is called in results.
+
+    Examples:
+        >>> parse_pae("%G-2$xF@3/4 '4D/G8AB4''C/2D")
     """
     from mirex_sms.formats.incipits.pae import typed_score
 
@@ -142,7 +164,12 @@ def parse_pae(text: str, id: str = "pae") -> Melody:
 def parse_contour(text: str, id: str = "contour") -> Melody:
     """A melody of which only the direction of each step is known, from Parsons code.
 
-    >>> parse_contour("*RUURDDDD")
+    Args:
+        text: `U` for up, `D` for down and `R` for a repeated note, after an optional `*`.
+        id: What the melody is called in results.
+
+    Examples:
+        >>> parse_contour("*RUURDDDD")
     """
     from mirex_sms.formats.typed import contour_pitches
 

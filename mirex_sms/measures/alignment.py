@@ -17,8 +17,9 @@ KINDS = ("gap", "equal", "changed", "added")
 class Alignment(Shown):
     """A row for each melody and a column for each place in the tune, in the first melody's key.
 
-    >>> alignment = compare(query, tune).alignment
-    >>> alignment.pitch, alignment.kinds, alignment.consensus
+    Examples:
+        >>> alignment = compare(query, tune).alignment
+        >>> alignment.pitch, alignment.kinds, alignment.consensus
     """
 
     melodies: tuple[Melody, ...]

@@ -68,7 +68,13 @@ def parameter(
 ) -> Any:
     """A field of a measure that users set as `name:key=value`. Its type is the default's.
 
-    The value of one that names a `file` keeps its letter case.
+    Args:
+        default: Its value unless one is given.
+        help: What `mirex-sms measures` says about it.
+        choices: The only texts that are allowed, if any are listed.
+        low: The least value that is allowed.
+        high: The greatest.
+        file: Whether it names a file. Such a value keeps its letter case.
     """
     limits = {"help": help, "choices": tuple(choices), "low": low, "high": high, "file": file}
     return field(default=default, metadata=limits)

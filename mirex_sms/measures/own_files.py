@@ -47,7 +47,9 @@ class Source(NamedTuple):
 def load_measure(spec: str | Measure, folder: Path | None = None) -> Measure:
     """As `get_measure`, but `FILE.py:name:key=value` runs that file and takes its measure.
 
-    Give it only names that you trust. Paths start at `folder`, if that is given.
+    Args:
+        spec: The name, with any parameters. Give only names that you trust.
+        folder: Where the paths that it names start.
     """
     named = loaded_name(spec, folder) if isinstance(spec, str) else spec
     return registry.get_measure(named, folder)

@@ -28,13 +28,16 @@ T = TypeVar("T", bound=Callable[..., Any])
 def register(measure: T, name: str | None = None) -> T:
     """Make a measure usable wherever one is named. Also works as a decorator.
 
-    `measure` is a `Measure` subclass, or a function of two melodies that returns a similarity
-    or `(similarity, transposition)`. A function's name, with `-` for `_`, is the default `name`,
-    and its keyword arguments are the measure's parameters.
+    Args:
+        measure: A `Measure` subclass, or a function of two melodies that returns a similarity or
+            `(similarity, transposition)`. A function's keyword arguments are the measure's
+            parameters.
+        name: What to call it; by default a function's name, with `-` for `_`.
 
-    >>> @register
-    ... def same_length(query, melody):
-    ...     return -abs(len(query) - len(melody))
+    Examples:
+        >>> @register
+        ... def same_length(query, melody):
+        ...     return -abs(len(query) - len(melody))
     """
     kind: type[Measure]
     if isinstance(measure, type) and issubclass(measure, Measure):
@@ -75,8 +78,11 @@ def all_measures() -> dict[str, type[Measure]]:
 def get_measure(spec: str | Measure, folder: Path | None = None) -> Measure:
     """The measure that `name` or `name:key=value,key=value` stands for.
 
-    The paths of any files that it names start at `folder`, if that is given. It never runs a file
-    of Python; `load_measure` does.
+    It never runs a file of Python; `load_measure` does.
+
+    Args:
+        spec: The name, with any parameters. A `Measure` is returned as it is.
+        folder: Where the paths of any files that it names start.
     """
     if isinstance(spec, Measure):
         return spec
@@ -147,7 +153,13 @@ class PairComparison(Comparison):
 def compare(query: Melody, melody: Melody, measure: str | Measure = "align") -> PairComparison:
     """The similarity of two melodies: the score that a search for `query` gives `melody`.
 
-    >>> compare(query, tune, measure="fldc:m=5,k=2").score
+    Args:
+        query: The first melody. Under some measures the order matters a little.
+        melody: The second.
+        measure: A `Measure`, or its `name` or `name:key=value,key=value`.
+
+    Examples:
+        >>> compare(query, tune, measure="fldc:m=5,k=2").score
     """
     query, melody, measure = as_melody(query), as_melody(melody), get_measure(measure)
     found = PairComparison(*measure.compare(query, melody))

@@ -37,9 +37,10 @@ R = TypeVar("R")
 class Collection:
     """Melodies by id, as they were when it was opened. Safe to share between threads.
 
-    >>> tunes = Collection.open("tunes/")
-    >>> for hit in tunes.search(query, k=10):
-    ...     print(hit.id, hit.score, hit.transposition)
+    Examples:
+        >>> tunes = Collection.open("tunes/")
+        >>> for hit in tunes.search(query, k=10):
+        ...     print(hit.id, hit.score, hit.transposition)
     """
 
     def __init__(self, store: Store) -> None:
@@ -56,8 +57,13 @@ class Collection:
     ) -> "Collection":
         """Open a folder, a file of many tunes or a packed collection, indexing what has changed.
 
-        `voice` says what to take from polyphonic files: melody, all, merged or a number.
-        With "any", a piece is its melody, and a search looks through all of its voices.
+        Args:
+            path: Where the collection is.
+            voice: What to take from polyphonic files: "melody", "all", "merged" or a voice's
+                number. With "any", a piece is its melody, and a search looks through all of its
+                voices.
+            threads: How many threads to use; all cores by default. It never changes the result.
+            rebuild: Read every file again, whether or not it has changed.
         """
         voice = check_voice(voice)
         store = open_store(path, "any" if voice == "melody" else voice, threads, rebuild)
@@ -77,7 +83,11 @@ class Collection:
         return path and stamp(path)
 
     def refreshed(self, threads: int | None = None) -> "Collection":
-        """This collection if none of its files has changed, or else the collection as it is now."""
+        """This collection if none of its files has changed, or else the collection as it is now.
+
+        Args:
+            threads: How many threads to use; all cores by default. It never changes the result.
+        """
         if is_current(self._store) and self._metadata_stamp == self._stamp_metadata():
             return self
         return self.open(self.path, self.voice, threads)
@@ -254,10 +264,19 @@ class Collection:
     ) -> Results:
         """The `k` melodies closest to `query` (None for all), by score and then by id.
 
-        `exclude_self` drops the query's own file and tune, and `where` keeps only melodies with
-        the given metadata; both act before the cut. `shortlist` is how many candidates of a
-        faster method are scored: 0 for all, None for the measure's default. Threads (default:
-        all cores) never change the result. Raises `QueryError` if the query is too short.
+        Raises `QueryError` if the query is too short for the measure.
+
+        Args:
+            query: The melody to look for, or a music21 stream.
+            measure: A `Measure`, or its `name` or `name:key=value,key=value`. For openings only,
+                use "consensus:incipit=true".
+            k: How many hits, counted after `exclude_self` and `where`.
+            threads: How many threads to use; all cores by default. It never changes the result.
+            exclude_self: Leave out the query's own file and tune.
+            where: Metadata that a melody must have, as `{field: value}` or as pairs. A field that
+                is given twice may have either value.
+            shortlist: How many candidates of a faster method are scored: 0 for all, None for the
+                measure's default.
         """
         (results,) = self.search_many(
             [as_melody(query, self.voice)],
@@ -285,7 +304,13 @@ class Collection:
     ) -> Iterator[Results]:
         """`search` for each query, in order, several at a time on threads or on a Dask cluster.
 
-        With `on_error`, a query that cannot be searched with is handed to it and passed over.
+        Args:
+            queries: The melodies to look for.
+            measure: As for `search`; so too `k`, `exclude_self`, `where` and `shortlist`.
+            threads: How many threads to use; all cores by default. It never changes the result.
+            scheduler: The address of a Dask scheduler, to run on its cluster.
+            on_error: Is given the error of a query that cannot be searched with, which is then
+                passed over. Without it, the error is raised.
         """
         if k is not None and (isinstance(k, str) or k < 1):
             raise InputError(f"k must be at least 1, or None for all, not {k!r}")
@@ -326,8 +351,13 @@ class Collection:
     def find(self, query: Melody, **options: Any) -> list[Occurrence]:
         """Every place where the query occurs, by id and then by time. Options as for `find_each`.
 
-        >>> for found in tunes.find(query, diatonic=True):
-        ...     print(found.id, found.voice, found.first_bar, found.score)
+        Args:
+            query: The figure to look for.
+            **options: The keywords of `find_each`.
+
+        Examples:
+            >>> for found in tunes.find(query, diatonic=True):
+            ...     print(found.id, found.voice, found.first_bar, found.score)
         """
         return list(self.find_each(query, **options))
 
@@ -344,8 +374,15 @@ class Collection:
     ) -> Iterator[Occurrence]:
         """`find`, as it goes, without holding the occurrences in memory.
 
-        `exact` takes only the same intervals, `diatonic` only the same steps of the scale, and
-        `inverted` adds mirror images. `where` and `positions` choose the pieces.
+        Args:
+            query: The figure to look for.
+            exact: Take only the same intervals.
+            diatonic: Take only the same steps of the scale.
+            inverted: Take mirror images too.
+            where: Metadata that a melody must have, as `{field: value}` or as pairs. A field that
+                is given twice may have either value.
+            positions: Look only in these pieces, counted from 0 in id order.
+            threads: How many threads to use; all cores by default. It never changes the result.
         """
         from mirex_sms.search.find.occurrences import occurrences
 
@@ -358,7 +395,12 @@ class Collection:
         return occurrences(self._store, query, chosen, exact, diatonic, inverted, threads)
 
     def prepare(self, measure: str | Measure = DEFAULT_MEASURE, threads: int | None = None) -> None:
-        """Build and compile now what the first search with `measure` would."""
+        """Build and compile now what the first search with `measure` would.
+
+        Args:
+            measure: A `Measure`, or its `name` or `name:key=value,key=value`.
+            threads: How many threads to use; all cores by default. It never changes the result.
+        """
         query = Melody.from_notes((60 + 5 * time % 12, time, 1) for time in range(40))
         measure = get_measure(measure)
         prepare_shortlists(self._store, measure, None, threads)

@@ -65,8 +65,10 @@ class BestFitClassifier(Classifier):
 class BestFit(Method):
     """Gives a piece the label whose rules describe it in the fewest bits.
 
-    A label keeps the rules that `beta` percent of its pieces use. With `alpha`, it keeps as many
-    as fit in that many bits instead. `seed` decides the order in which the pieces are taken.
+    Args:
+        beta: A label keeps the rules that this percentage of its pieces use.
+        alpha: If given, it keeps as many rules as fit in this many bits instead.
+        seed: Decides the order in which the pieces are taken.
     """
 
     name = "best-fit"

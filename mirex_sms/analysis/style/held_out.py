@@ -53,9 +53,15 @@ def evaluate(
 ) -> HeldOut:
     """Cross-validate a method, repeating all of its training for each fold.
 
-    By default each piece is left out in turn, or past 200 pieces each tenth of them. Folds are
-    dealt at random, from a fixed seed and without a look at the labels. Copies of a piece, in
-    any key, are left out together.
+    Folds are dealt at random, from a fixed seed and without a look at the labels. Copies of a
+    piece, in any key, are left out together.
+
+    Args:
+        pieces: The labelled pieces.
+        method: `Profile()` (the default), `BestFit(…)` or `Svm(…)`.
+        folds: How many folds. By default each piece is left out in turn, or past 200 pieces each
+            tenth of them.
+        threads: How many threads to use; all cores by default. It never changes the result.
     """
     method = method or Profile()
     pieces.check_learnable()

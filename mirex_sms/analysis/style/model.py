@@ -95,7 +95,13 @@ class StyleModel:
 
 
 def train(pieces: Pieces, method: Method | None = None, threads: int | None = None) -> StyleModel:
-    """Learn the pieces' labels, by `Profile()` (the default), `BestFit(…)` or `Svm(…)`."""
+    """Learn the pieces' labels, by `Profile()` (the default), `BestFit(…)` or `Svm(…)`.
+
+    Args:
+        pieces: The labelled pieces.
+        method: One of those three.
+        threads: How many threads to use; all cores by default. It never changes the result.
+    """
     method = method or Profile()
     pieces.check_learnable()
     classifier = method.fit(pieces, np.arange(len(pieces)), pieces.group, threads)

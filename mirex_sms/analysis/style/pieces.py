@@ -41,7 +41,14 @@ class Pieces:
         voice: str = "merged",
         threads: int | None = None,
     ) -> "Pieces":
-        """From a collection and a table. By default every note counts, not the melody alone."""
+        """From a collection and a table. By default every note counts, not the melody alone.
+
+        Args:
+            collection: A folder, a file of many tunes or a packed collection.
+            labels: A table of id and label.
+            voice: What to take from polyphonic files.
+            threads: How many threads to use; all cores by default. It never changes the result.
+        """
         tunes = Collection.open(collection, voice, threads)
         return Pieces.of(tunes, labels_of(tunes, labels))
 

@@ -91,7 +91,12 @@ class SvmClassifier(Classifier):
 
 @dataclass(frozen=True)
 class Svm(Method):
-    """Places a piece on a map of the training pieces, which linear SVMs divide into regions."""
+    """Places a piece on a map of the training pieces, which linear SVMs divide into regions.
+
+    Args:
+        measure: Gives the distances; "cfg-nid:rep=pitch" by default.
+        dimensions: How many axes the map has.
+    """
 
     name = "svm"
     classifier = SvmClassifier

@@ -19,8 +19,24 @@ from mirex_sms.tables import read_text
 class Experiment:
     """A collection, queries, what is relevant to them, and the systems to compare.
 
-    >>> systems = [MeasureSystem("align", "align"), Program("mine", ["./mine", "{query}"])]
-    >>> Experiment(Path("tunes"), systems, queries=[Path("queries")], labels=Path("labels.csv"))
+    Args:
+        collection: A folder, a file of many tunes or a packed collection.
+        systems: Each is a `MeasureSystem`, a `Program` or a `RecordedRun`.
+        queries: Files and folders. Without any, under `labels`, every melody that has a relative is
+            a query.
+        judgments: A file of judgments; by default `judgments.qrels` in the queries' folder.
+        labels: A table of id and family, in place of judgments.
+        classes: A table of query and class; by default `queries.csv` in the queries' folder.
+        metrics: The main table's columns; by default MIREX's that apply.
+        main_metric: Orders the systems, and is drawn. By default it is the first of `metrics`; or
+            AP under labels, Fine if there are fine grades, and else ADR.
+        title: The report's heading.
+        seed: Draws cut queries, held-out queries and bootstrap samples.
+        voice: What to take from polyphonic files.
+
+    Examples:
+        >>> systems = [MeasureSystem("align", "align"), Program("mine", ["./mine", "{query}"])]
+        >>> Experiment(Path("tunes"), systems, queries=[Path("queries")], labels=Path("labels.csv"))
     """
 
     collection: Path
@@ -105,7 +121,11 @@ _SYSTEMS: dict[str, dict[str, Any]] = {
 
 
 def read_experiment(path: str | Path) -> Experiment:
-    """The experiment of a TOML file, whose paths are relative to that file."""
+    """The experiment of a TOML file, whose paths are relative to that file.
+
+    Args:
+        path: The file.
+    """
     path = Path(path)
     text = read_text(path)
     try:

@@ -32,6 +32,13 @@ class Program(System):
     """A command in which `{collection}`, `{query}` and `{k}` are filled in. No shell reads it.
 
     Calls are made one at a time on this machine, so that they neither slow nor disturb each other.
+
+    Args:
+        name: What tables call the system.
+        command: The program and its arguments.
+        timeout: Seconds that one call may take.
+        k: How many results of each query are kept; None for all.
+        exclude_self: Leave out the query's own file and tune.
     """
 
     command: Sequence[str]

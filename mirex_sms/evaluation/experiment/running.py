@@ -31,10 +31,17 @@ def run_experiment(
 ) -> Outcome:
     """Run every system on every query, and write runs, tables and a report to the folder `output`.
 
-    Answers that an earlier call left there are used again if nothing that they rest on has
-    changed. Our measures run on `threads`, or on the Dask cluster of `scheduler`.
+    Answers that an earlier call left there are used again if nothing that they rest on has changed.
 
-    >>> run_experiment("demo.toml", "results/").evaluations["align"].means["ADR"]
+    Args:
+        experiment: An `Experiment`, or its TOML file.
+        output: The folder for the results.
+        threads: How many threads our measures use; all cores by default.
+        scheduler: The address of a Dask scheduler, to run our measures on its cluster.
+        report: Whether to draw the figures and write the report too.
+
+    Examples:
+        >>> run_experiment("demo.toml", "results/").evaluations["align"].means["ADR"]
     """
     plan = experiment if isinstance(experiment, Experiment) else read_experiment(experiment)
     folder = Path(output)

@@ -103,7 +103,15 @@ class System:
 
 @dataclass(frozen=True)
 class MeasureSystem(System):
-    """A measure: ours, a registered one or `FILE.py:name`; or a sweep such as `fldc:m=4..8`."""
+    """A measure: ours, a registered one or `FILE.py:name`; or a sweep such as `fldc:m=4..8`.
+
+    Args:
+        name: What tables call the system.
+        measure: A `Measure`, or the text that `-m` takes.
+        shortlist: How many candidates are scored: 0 for all, None for the measure's default.
+        k: How many results of each query are kept; None for all.
+        exclude_self: Leave out the query's own file and tune.
+    """
 
     measure: str | Measure
     shortlist: int | None = None
@@ -165,7 +173,14 @@ def _timed_answer(job: SearchJob, tunes: Collection, item: tuple[Melody, int | N
 
 @dataclass(frozen=True)
 class RecordedRun(System):
-    """A run from a file, in any layout that `read_run` reads. It has no times."""
+    """A run from a file, in any layout that `read_run` reads. It has no times.
+
+    Args:
+        name: What tables call the system.
+        path: The run's file or folder.
+        k: How many results of each query are kept; None for all.
+        exclude_self: Leave out the query's own file and tune.
+    """
 
     path: Path
 

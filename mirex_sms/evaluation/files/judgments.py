@@ -57,9 +57,10 @@ def is_pool(path: str | Path) -> bool:
 
 
 def read_judgments(path: str | Path) -> Judgments:
-    """TREC's, BEIR's or nested qrels, ordered groups, a table of and fine grades, or a pool.
+    """TREC's, BEIR's or nested qrels, ordered groups, a table of grades, or a pool.
 
-    The content shows which it is; docs/evaluation.md has the layouts.
+    Args:
+        path: The file, which may be gzipped. Its content shows which layout it has.
     """
     if is_pool(path):
         from mirex_sms.evaluation.grading.pooling import pool_judgments

@@ -24,7 +24,11 @@ def read_labels(path: str | Path) -> dict[str, str]:
     makes no second label; letter case does, and is reported. An id is left out if its label
     is empty, or a mark for a missing value such as `?`, `-` or `NA`.
 
-    >>> read_labels("labels.csv")["songs.abc#4"]
+    Args:
+        path: The table, split by tabs, semicolons or commas.
+
+    Examples:
+        >>> read_labels("labels.csv")["songs.abc#4"]
     """
     rows, id_place, label_place = _layout(path, read_rows(path))
     labels: dict[str, str] = {}
@@ -52,7 +56,11 @@ def read_labels(path: str | Path) -> dict[str, str]:
 
 
 def read_ids(path: str | Path) -> list[str]:
-    """The ids of a file that lists one a line."""
+    """The ids of a file that lists one a line.
+
+    Args:
+        path: The file.
+    """
     ids = [typed_id(line.strip()) for line in read_text(path).splitlines() if line.strip()]
     if not ids:
         raise InputError(f"{path}: lists no ids")

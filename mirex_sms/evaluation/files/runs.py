@@ -46,7 +46,13 @@ _TABLE_FOR_PEOPLE = re.compile(r"^ *rank +score +transposition +id\b", re.MULTIL
 class Run:
     """Each query's ids, best first, and their scores where they are known.
 
-    >>> Run("mine", {"query.mid": ["a.mid", "b.mid"]})
+    Args:
+        name: What tables call the run.
+        rankings: By query, the ids.
+        scores: By query, a score for each of those ids.
+
+    Examples:
+        >>> Run("mine", {"query.mid": ["a.mid", "b.mid"]})
     """
 
     name: str
@@ -57,10 +63,14 @@ class Run:
 def read_run(path: str | Path, judgments: Judgments | None = None, query: str | None = None) -> Run:
     """A run from a file, or from a folder with a file for each query.
 
-    It reads what `search` writes for programs, MelodyShape's output, nested JSON, and one result
-    a line, gzipped or not.
-    Results that name no query belong to `query`, or to the only query of the `judgments`, or to
-    the one that the file is named after.
+    It reads what `search` writes for programs, MelodyShape's output, nested JSON, and one result a
+    line, gzipped or not.
+
+    Args:
+        path: The file or folder.
+        judgments: Tell the query of results that name none: it is their only query, or the one that
+            the file is named after.
+        query: The query of results that name none, whatever the judgments.
     """
     ids, queries = (judgments.ids, judgments.queries) if judgments else ((), ())
     return read_results(Path(path), ids, queries, query)
@@ -85,7 +95,12 @@ def read_results(
 def read_runs(
     paths: Iterable[str | Path], judgments: Judgments | None = None, query: str | None = None
 ) -> list[Run]:
-    """`read_run` for each path. Runs whose files share a name go by their paths."""
+    """`read_run` for each path. Runs whose files share a name go by their paths.
+
+    Args:
+        paths: The files or folders.
+        judgments: As for `read_run`; so too `query`.
+    """
     runs = {path: read_run(path, judgments, query) for path in map(Path, paths)}
     names = [run.name for run in runs.values()]
     for path, run in runs.items():

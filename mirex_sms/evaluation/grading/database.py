@@ -75,9 +75,14 @@ class Graded(NamedTuple):
 class Pool:
     """An open pool. Threads and processes may share one: each call is a transaction of its own.
 
-    >>> pool = Pool("grades.pool")
-    >>> pair = pool.next_pair("grader 1")
-    >>> pool.save(pair.id, "grader 1", broad=2, fine=90)
+    Args:
+        path: The pool's file.
+        create: Make the file if it is not there.
+
+    Examples:
+        >>> pool = Pool("grades.pool")
+        >>> pair = pool.next_pair("grader 1")
+        >>> pool.save(pair.id, "grader 1", broad=2, fine=90)
     """
 
     def __init__(self, path: str | Path, create: bool = False) -> None:
@@ -152,7 +157,9 @@ class Pool:
     def next_pair(self, grader: str, after: str | None = None) -> Pair | None:
         """The first pair that the grader has not graded, or None when all are done.
 
-        With `after`, the first beyond that pair, starting again at the top if there is none.
+        Args:
+            grader: The grader's name. Letter case and spacing do not count.
+            after: A pair's id. The search starts beyond it, and goes on at the top if need be.
         """
         statement = f"""SELECT pair FROM pairs
             WHERE NOT EXISTS (SELECT 1 FROM grades WHERE grades.pair = pairs.pair AND {BY_GRADER})
@@ -168,6 +175,12 @@ class Pool:
         """Keep a broad grade (0 to 2, or its name), a fine one (0 to 100), or both.
 
         A part that is not given stays as it was. When this returns, the grade is on the disk.
+
+        Args:
+            pair: The pair's id.
+            grader: The grader's name. Letter case and spacing do not count.
+            broad: 0, 1 or 2; or "NS", "SS" or "VS".
+            fine: A number from 0 to 100.
         """
         self.save_all([(pair, grader, parse_grade(broad, fine))])
 
@@ -182,7 +195,13 @@ class Pool:
                 store_grade(db, pair, grader, amended(earlier, grade))
 
     def replace(self, pair: str, grader: str, broad: object = None, fine: object = None) -> None:
-        """Like `save`, but a part that is not given is removed. With none, the pair is ungraded."""
+        """Like `save`, but a part that is not given is removed. With none, the pair is ungraded.
+
+        Args:
+            pair: The pair's id.
+            grader: The grader's name. Letter case and spacing do not count.
+            broad: As for `save`; so too `fine`.
+        """
         with self._transaction(write=True) as db:
             self._check_pair(db, pair)
             store_grade(db, pair, grader, parse_grade(broad, fine))

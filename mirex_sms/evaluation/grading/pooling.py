@@ -35,9 +35,17 @@ def pool_runs(
 ) -> int:
     """Add the first `k` results of each run to a pool, new or not, and say how many were new.
 
-    `queries` are the files and folders of the queries that are not in the collection.
+    Args:
+        path: The pool's file.
+        runs: Runs, or their files.
+        tunes: The collection that was searched.
+        queries: The files and folders of the queries that are not in the collection.
+        k: How many results of each query to take.
+        seed: Shuffles the queries, and the pairs of each.
+        exclude_self: Leave out a result that is the query itself.
 
-    >>> pool_runs("grades.pool", ["align.trec"], tunes, ["queries/"])
+    Examples:
+        >>> pool_runs("grades.pool", ["align.trec"], tunes, ["queries/"])
     """
     if k < 1:
         raise InputError(f"k must be at least 1, not {k}")
@@ -99,7 +107,10 @@ def pool_judgments(
 ) -> Judgments:
     """A pool's grades, under the ids that their melodies have now.
 
-    By default the collection and the queries are looked for where they were last pooled from.
+    Args:
+        path: The pool's file.
+        tunes: The collection; by default it is looked for where it was last pooled from.
+        queries: The queries; by default likewise.
     """
     pool = Pool(path)
     grades, about = pool.grades(), pool.about()

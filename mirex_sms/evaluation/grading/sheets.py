@@ -21,6 +21,11 @@ def export_sheet(pool: Pool, folder: str | Path, grader: str) -> Path:
     """Write the pairs that `grader` has yet to grade as a sheet, with their melodies as MIDI.
 
     Returns the sheet's path. A sheet that is already there is never overwritten.
+
+    Args:
+        pool: The open pool.
+        folder: Where to write.
+        grader: The grader's name. Letter case and spacing do not count.
     """
     sheet, grader = Path(folder) / SHEET, check_grader(grader)
     check_outside(sheet.parent, *pooled_places(pool))
@@ -47,7 +52,12 @@ def export_sheet(pool: Pool, folder: str | Path, grader: str) -> Path:
 def import_sheet(pool: Pool, path: str | Path, grader: str | None = None) -> int:
     """Save the grades of a filled sheet, all or none, and say how many there were.
 
-    `grader` takes the place of the names in the sheet. Rows without a grade are passed over.
+    Rows without a grade are passed over.
+
+    Args:
+        pool: The open pool.
+        path: The sheet, saved as CSV.
+        grader: Takes the place of the names in the sheet.
     """
     path = Path(path) / SHEET if Path(path).is_dir() else path
     table = find_table(

@@ -24,7 +24,11 @@ def mei_text(*passages: Melody | Passage) -> str:
     Note n of the melody has the type `n<n>`, and any class that marks it. A melody without rhythm
     is written as note heads without stems or bar lines.
 
-    >>> text = mei_text(tune)
+    Args:
+        *passages: Whole melodies, or passages of their notation.
+
+    Examples:
+        >>> text = mei_text(tune)
     """
     shown = [p if isinstance(p, Passage) else Passage(p, words=True) for p in passages]
     head = "<title/>"
