@@ -7,14 +7,14 @@ from operator import itemgetter, le
 from mirex_sms.score import Note, Score
 
 _START, _END = itemgetter(0), itemgetter(1)
-_SPREAD = 1 / 12  # quarter notes within which a player strikes the notes of one chord
+SPREAD = 1 / 12  # quarter notes within which a player strikes the notes of one chord
 _NEARBY = 12  # notes to each side that set the level of the line
-_LEGATO = 1 / 7  # an overlap up to this long is a player's legato, however short the notes
+LEGATO = 1 / 7  # an overlap up to this long is a player's legato, however short the notes
 
 
 def is_single_line(notes: list[Note], ticks: int) -> bool:
     """Whether each note starts after the one before has all but ended."""
-    return all(a[0] < b[0] and a[1] - b[0] <= _LEGATO * ticks for a, b in pairwise(sorted(notes)))
+    return all(a[0] < b[0] and a[1] - b[0] <= LEGATO * ticks for a, b in pairwise(sorted(notes)))
 
 
 def top_line(notes: list[Note], score: Score, thinned: bool | None = None) -> list[Note]:
@@ -26,7 +26,7 @@ def top_line(notes: list[Note], score: Score, thinned: bool | None = None) -> li
     notes = sorted(notes)
     if all(map(le, map(_END, notes), map(_START, notes[1:]))):
         return notes
-    chords = _chords(notes, 0 if score.written else _SPREAD * score.ticks)
+    chords = _chords(notes, 0 if score.written else SPREAD * score.ticks)
     line = [max(chord, key=lambda note: (note[2], note[1])) for chord in chords]
     thick = sum(len({note[2] for note in chord}) > 1 for chord in chords)
     if score.written or thick > 0.05 * len(chords):
@@ -57,7 +57,7 @@ def _uncovered(tops: list[Note], ticks: int) -> list[Note]:
     for note in tops[1:]:
         held = line[-1]
         overlap = held[1] - note[0]
-        covered = overlap > _LEGATO * ticks and overlap >= min(
+        covered = overlap > LEGATO * ticks and overlap >= min(
             0.6 * (note[1] - note[0]), 0.7 * ticks
         )
         if not (covered and note[2] < held[2]):

@@ -133,6 +133,14 @@ def test_a_cluster_that_is_held_hides_nothing(tmp_path):
     assert {one.start for one in found} >= set(range(8, 1600, 8))
 
 
+def test_a_slow_figure_is_found_however_many_notes_other_voices_play_meanwhile(opened):
+    busy = "".join(f"V:{n}\n" + ("[CEG]/4" * 16 + "|") * 14 + "\n" for n in range(2, 14))
+    tunes = opened(f"V:1\nc4-|c4|d4-|d4|f4-|f4|e4-|e4|a4-|a4|g4-|g4|b4-|b4|\n{busy}")
+    assert starts(tunes, "C5:1 D5 F5 E5 A5 G5 B5", exact=True) == [0]
+    (altered,) = tunes.find(sms.parse_notes("C5:1 D5 F5 E5 A5 G5 C6"))
+    assert (altered.bars, len(altered.notes)) == ("1-13", 7)
+
+
 def test_many_pieces_come_in_order_on_any_threads(tmp_path):
     rng = np.random.default_rng(0)
     tunes = [sms.Melody.from_pitches(rng.integers(60, 64, 9), f"{n:03}") for n in range(700)]

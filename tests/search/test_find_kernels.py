@@ -5,8 +5,9 @@ import pytest
 
 from mirex_sms import Melody
 from mirex_sms.batch import Batch, frozen
-from mirex_sms.search.find.figure import figure_of
-from mirex_sms.search.find.kernels import DIATONIC, EXACT, SEED, readings
+from mirex_sms.search.find.figure import DIATONIC, EXACT, SEED, figure_of
+from mirex_sms.search.find.links import columns_of, exits_of
+from mirex_sms.search.find.readings import readings
 from tests.twins import figures as twin
 
 
@@ -26,11 +27,11 @@ def piece_and_figure(rng, count):
 
 def read(figure, notes, timed, strictest, room=10_000):
     query = Melody.from_notes([note[:3] for note in figure], has_rhythm=timed)
-    batch = Batch.of([Melody.from_notes([note[:3] for note in notes])])
-    more = {"voice": np.array([n.voice for n in notes], np.uint16), "letter": np.zeros(0, np.int8)}
-    arrays = batch.pitch, batch.onset, batch.duration, *frozen(more).values()
+    voice_of = np.array([note.voice for note in notes], np.uint16)
+    batch = Batch.of([Melody.from_notes([note[:3] for note in notes])], voice_of=voice_of)
+    arrays = columns_of(batch), frozen({"": np.zeros(0, np.int8)})[""], exits_of(batch)
     wanted = figure_of(query, strictest)
-    return wanted, *readings(wanted, arrays, batch.offsets, np.arange(1), batch.has_rhythm, room)
+    return wanted, *readings(wanted, *arrays, batch.offsets, np.arange(1), batch.has_rhythm, room)
 
 
 def earliest(runs):

@@ -12,8 +12,9 @@ from mirex_sms.batch import Batch, frozen
 from mirex_sms.errors import InputError, QueryError
 from mirex_sms.index import Store
 from mirex_sms.melody import Melody
-from mirex_sms.search.find.figure import figure_of, letters_of
-from mirex_sms.search.find.kernels import DIATONIC, EXACT, SEED, Figure, readings
+from mirex_sms.search.find.figure import DIATONIC, EXACT, SEED, Figure, figure_of, letters_of
+from mirex_sms.search.find.links import columns_of, exits_of
+from mirex_sms.search.find.readings import readings
 from mirex_sms.search.occurrence import Occurrence
 from mirex_sms.search.place import Place
 from mirex_sms.threads import map_threads
@@ -21,6 +22,7 @@ from mirex_sms.threads import map_threads
 _MOST_CELLS = 8_000_000  # notes of readings that one piece may have
 _PIECES = 256  # that a thread takes at a time
 _NO_LETTERS = frozen({"": np.zeros(0, np.int8)})[""]
+_NO_EXITS = frozen({"": np.zeros((0, 0), np.uint32)})[""]
 
 
 class _Reading(NamedTuple):
@@ -92,10 +94,12 @@ def _tables(
 ) -> Iterator[np.ndarray]:
     """`readings`, with each piece's position in place of its index."""
     letters = letters_of(batch) if spelled else _NO_LETTERS
-    notes = batch.pitch, batch.onset, batch.duration, batch.voice_of, letters
+    # Those of single lines take little time to work out, and would only make the index larger.
+    exits = exits_of(batch) if len(batch.voice_of) else _NO_EXITS
+    notes = columns_of(batch), letters, exits
     room = _MOST_CELLS // len(figure.pitch)
     while len(rows):
-        table, done = readings(figure, notes, batch.offsets, rows, batch.has_rhythm, room)
+        table, done = readings(figure, *notes, batch.offsets, rows, batch.has_rhythm, room)
         if not done:
             raise QueryError(f"{query.id}: occurs too often in {store.id(positions[0])} to list")
         table[:, 0] = positions[table[:, 0]]

@@ -6,9 +6,9 @@ the number of notes. Only sums, products and quotients are used, so that every m
 
 import numpy as np
 
+from mirex_sms.formats.skyline import SPREAD
 from mirex_sms.kernels.jit import kernel
 
-SPREAD = 1 / 12  # quarter notes within which a player strikes the notes of one chord
 CHORD, BEFORE, AFTER, REGISTER, FEATURES = 0, 12, 18, 24, 31  # where each group of columns begins
 _NEVER = 1e9
 _MARGIN = 12  # around the MIDI range, in arrays by pitch
