@@ -21,7 +21,7 @@ fi
 source "$root/scripts/venv.sh"
 # The site has a microphone, and a query may be a recording or a folder that holds one.
 level=base
-kinds='[.](wave?|aiff?|caf|flac|mp[34]|m4a|aac|amr|og[ga]|opus|web[ma]|mk[av]|mov|3gpp?)'
+kinds='[.](wave?|aiff?|caf|flac|mp[34]|m4[av]|aac|amr|og[ga]|opus|web[ma]|mk[av]|mov|3ga|3gpp?)'
 shopt -s nocasematch
 [[ ${1-} == serve ]] && level=audio
 for argument in "${@:2}"; do

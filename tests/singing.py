@@ -25,13 +25,15 @@ def sung(melody, shift=0.0, drift=0.0, quarter=0.45, harmonics=VOICE, rate=RATE,
 
 
 def encoded(samples, container="wav", codec="pcm_s16le", rate=RATE, layout="mono", **options):
-    """The bytes of a file of the samples. In stereo they are on the right only."""
+    """The bytes of a file of the samples. In stereo, a single row is on the right only."""
     import av
 
     data = io.BytesIO()
     with av.open(data, "w", container, options) as file:
         stream = file.add_stream(codec, rate, layout=layout, options={"strict": "experimental"})
-        planes = [samples] if layout == "mono" else [np.zeros_like(samples), samples]
+        planes = list(np.atleast_2d(samples))
+        if layout == "stereo" and len(planes) == 1:
+            planes.insert(0, np.zeros_like(samples))
         frame = av.AudioFrame.from_ndarray(np.array(planes, np.float32), "fltp", layout)
         frame.sample_rate = rate
         file.mux([*stream.encode(frame), *stream.encode(None)])

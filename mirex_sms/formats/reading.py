@@ -37,11 +37,16 @@ _FORMATS = {
 }
 SUFFIXES = frozenset(_FORMATS)
 """Lower-case extensions of the files that a collection reads."""
-_AUDIO = ".wav .wave .aif .aiff .caf .flac .mp3 .m4a .aac .amr .ogg .oga .opus .weba .mka"
-_VIDEO = ".webm .mkv .mp4 .mov .3gp .3gpp"
+_AUDIO = ".wav .wave .aif .aiff .caf .flac .mp3 .m4a .aac .amr .3ga .ogg .oga .opus .weba .mka"
+_VIDEO = ".webm .mkv .mp4 .m4v .mov .3gp .3gpp"
 RECORDING_SUFFIXES = frozenset(_AUDIO.split() + _VIDEO.split())
 """Those of audio and video files, which can only be queries."""
 RECORDING_MEGABYTES = 100
+_RECORDING_SIGNATURE = re.compile(
+    rb"(RIFF|RF64)....WAVE|FORM....AIF|caff|fLaC|OggS|#!AMR|....ftyp|\x1a\x45\xdf\xa3"
+    rb"|ID3[\2-\4]|\xff[\xe2-\xfd]",  # the last is a frame of MP3 or AAC
+    re.DOTALL,
+)
 
 _NOTES_PER_BYTE = 4  # real tunebooks stay below 2
 _SCORE_OR_CATALOGUE = re.compile(
@@ -99,12 +104,21 @@ def tasks_of(
 ) -> Iterator[Task]:
     """Like `file_tasks`, for an open file. Raises `InputError` if it cannot be cut into parts."""
     suffix = PurePath(source.name if source else name).suffix.lower()
-    if suffix in RECORDING_SUFFIXES:
+    if is_recording(file, suffix):
         yield Task(_size(file, RECORDING_MEGABYTES), partial(_hear, file.read(), name, source))
         return
     parts, data = parts_of(file, suffix)
     for part in _that_may_have(number, parts) if number else parts:
         yield Task(part.size, partial(_read_part, part, name, voice, source, (suffix, data)))
+
+
+def is_recording(file: BinaryIO, suffix: str) -> bool:
+    """By its lower-case extension or, if that is unknown or missing, by how it begins."""
+    if suffix in SUFFIXES:
+        return False
+    head = file.read(12)
+    file.seek(0)
+    return suffix in RECORDING_SUFFIXES or bool(_RECORDING_SIGNATURE.match(head))
 
 
 def parts_of(file: BinaryIO, suffix: str) -> tuple[Iterable[Part], bytes]:

@@ -1,6 +1,8 @@
 """What a request asks for, checked: numbers, tunes, queries and searches."""
 
 from dataclasses import replace
+from io import BytesIO
+from pathlib import PurePath
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -8,7 +10,7 @@ from flask import abort, request
 
 from mirex_sms import formats
 from mirex_sms.errors import InputError
-from mirex_sms.formats.reading import RECORDING_SUFFIXES
+from mirex_sms.formats.reading import is_recording
 from mirex_sms.measures import Measure
 from mirex_sms.melody import Melody
 from mirex_sms.notices import counted, log
@@ -190,8 +192,8 @@ def uploaded() -> list[Melody]:
     if not file:
         return []
     name = (file.filename or "").replace("\\", "/").rpartition("/")[2][-200:]
-    voice, data = edition().tunes.voice, file.read()
-    if len(data) > limits.UPLOAD_BYTES and not name.lower().endswith(tuple(RECORDING_SUFFIXES)):
+    voice, data, suffix = edition().tunes.voice, file.read(), PurePath(name).suffix.lower()
+    if len(data) > limits.UPLOAD_BYTES and not is_recording(BytesIO(data), suffix):
         abort(413)
     try:
         melodies, doubts = site().readers.read(data, name, voice)

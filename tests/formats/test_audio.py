@@ -46,7 +46,13 @@ def test_the_cheapest_path_costs_what_its_twin_finds(seed):
         ("a.ogg", "ogg", "vorbis", 44_100, "stereo"),
         ("a.opus", "ogg", "libopus", 48_000, "mono"),
         ("a.webm", "webm", "libopus", 48_000, "stereo"),
+        ("a.caf", "caf", "adpcm_ima_qt", 22_050, "mono"),
         ("misnamed.wav", "webm", "libopus", 48_000, "mono"),
+        ("blob", "webm", "libopus", 48_000, "mono"),
+        ("memo 2.1.27", "ipod", "aac", 44_100, "mono"),
+        ("a.wav.part", "wav", "pcm_s16le", 8_000, "mono"),
+        ("a.bin", "mp3", "mp3", 16_000, "mono"),
+        ("a.dat", "adts", "aac", 16_000, "mono"),
     ],
 )
 def test_every_kind_of_recording_gives_the_notes(name, container, codec, rate, layout):
@@ -75,6 +81,38 @@ def test_level_offset_and_the_hum_of_a_room_change_nothing():
         assert hear(changed, "").pitch.tolist() == TUNE.pitch.tolist()
 
 
+@pytest.mark.parametrize(
+    ("gains", "layout"), [((1, -1), "stereo"), ((-0.9, 1), "stereo"), ((0, 0, 0, 1, 0, 0), "5.1")]
+)
+def test_no_channel_cancels_another_or_is_left_out(gains, layout):
+    data = encoded(np.outer(gains, sung(TUNE)) + 0.3, layout=layout)
+    assert read_bytes(data, "a.wav")[0].pitch.tolist() == TUNE.pitch.tolist()
+
+
+@pytest.mark.parametrize("kind", [("mp3", "mp3"), ("adts", "aac")])
+def test_the_rate_and_the_channels_may_change_but_not_without_end(kind):
+    first = encoded(sung(TUNE.excerpt(0, 7)), *kind)
+    second = encoded(sung(TUNE.excerpt(7, 11), rate=48_000), *kind, 48_000, "stereo")
+    assert read_bytes(first + second, "a.mp3")[0].pitch.tolist() == TUNE.pitch.tolist()
+    with pytest.raises(InputError, match="damaged"):
+        read_bytes((first + second) * 9, "a.mp3")
+
+
+def tone(hertz, seconds):
+    return np.sin(2 * np.pi * hertz * np.arange(round(seconds * RATE)) / RATE, dtype=np.float32)
+
+
+def test_a_long_lead_with_a_hum_near_the_voice_is_no_note():
+    samples = np.pad(sung(TUNE), (40 * RATE, RATE))
+    samples += 0.015 * tone(240, len(samples) / RATE)
+    assert hear(samples, "").pitch.tolist() == TUNE.pitch.tolist()
+
+
+def test_a_loud_beep_does_not_drown_a_quiet_singer():
+    samples = np.append(0.9 * tone(1_000, 0.6), sung(TUNE) / 20)
+    assert hear(samples, "").pitch[1:].tolist() == TUNE.pitch.tolist()
+
+
 def test_the_heard_notes_can_be_saved_as_midi():
     heard = hear(sung(TUNE), "hum")
     (saved,) = read_bytes(midi_bytes(heard), "hum.mid")
@@ -87,13 +125,13 @@ def noise(slope, seconds=8):
     return encoded(samples / np.abs(samples).max())
 
 
-def video(sound=None):
+def video(*sounds):
     data = io.BytesIO()
     with av.open(data, "w", "mp4") as file:
         picture = file.add_stream("mpeg4", 5, width=32, height=32)
-        track = None if sound is None else file.add_stream("aac", RATE, layout="mono")
+        tracks = [file.add_stream("aac", RATE, layout="mono") for _ in sounds]
         file.mux([*picture.encode(av.VideoFrame(32, 32, "yuv420p")), *picture.encode(None)])
-        if track:
+        for track, sound in zip(tracks, sounds, strict=True):
             frame = av.AudioFrame.from_ndarray(sound[None], "fltp", "mono")
             frame.sample_rate = RATE
             file.mux([*track.encode(frame), *track.encode(None)])
@@ -108,8 +146,10 @@ def slow_wav():
     return data.getvalue()
 
 
-def test_the_sound_of_a_video_is_heard():
-    assert read_bytes(video(sung(TUNE)), "a.mp4")[0].pitch.tolist() == TUNE.pitch.tolist()
+@pytest.mark.parametrize("gains", [[1], [0, 1]])
+def test_the_sound_of_a_video_is_heard_in_whichever_track(gains):
+    data = video(*(gain * sung(TUNE) for gain in gains))
+    assert read_bytes(data, "a.M4V")[0].pitch.tolist() == TUNE.pitch.tolist()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from mirex_sms.kernels.paths import cheapest_path
 
 _CLEAR = 0.5  # the clarity from which a frame has a pitch
 _RANGE_DB, _BACKGROUND_DB = 28, 12  # below the loud frames
+_LASTING, _PEAK_DB = 75, 6  # frames, and how far above so many the loud ones are: a beep is higher
 _HOLD = 3.5  # frames for which a pitch must be a semitone off to start a stretch
 _DIP_DB = 2.5  # a fall and rise in loudness that starts a stretch
 SHORTEST_STRETCH = 3  # frames
@@ -44,14 +45,26 @@ def curve_of(track: Track) -> Curve | None:
 
 
 def _pitched(track: Track) -> np.ndarray:
-    """Clear frames, but not those that are faint, or quiet and far off, like the hum of a room."""
+    """Clear frames, but not the room's: those that are faint, or quiet and far off or unvarying."""
     clear = track.clarity > _CLEAR
     if not clear.any():
         return clear
-    below = np.quantile(track.loudness[clear], 0.95) - track.loudness
+    levels = np.sort(track.loudness[clear])
+    lasting = levels[-min(_LASTING, len(levels))]
+    below = min(np.quantile(levels, 0.95), lasting + _PEAK_DB) - track.loudness
     loud = below < _BACKGROUND_DB
     near = np.abs(track.pitch - np.median(track.pitch[clear & loud])) < 11
-    return clear & (loud | (near & (below < _RANGE_DB)))
+    quiet = clear & ~loud & near & (below < _RANGE_DB)
+    return (clear & loud) | (quiet & ~_humming(track, quiet))
+
+
+def _humming(track: Track, quiet: np.ndarray) -> np.ndarray:
+    """The frames at the usual pitch and level of the quiet ones, if only a machine is so steady."""
+    if quiet.sum() < _LASTING:
+        return np.zeros_like(quiet)
+    off_pitch = np.abs(track.pitch - np.median(track.pitch[quiet]))
+    usual = (off_pitch < 0.5) & (track.loudness < np.median(track.loudness[quiet]) + 3)
+    return usual & ((quiet & usual & (off_pitch < 0.15)).sum() >= _LASTING)
 
 
 def _dips(loudness: np.ndarray) -> np.ndarray:
