@@ -3,15 +3,20 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from mirex_sms.melody import Melody
 
 Arrays = Mapping[str, np.ndarray]
-NOTE_COLUMNS = ("pitch", "onset", "duration")
+
+
+class Column(Protocol):
+    """An array, or what gives the items of one for a slice or an array of indices."""
+
+    def __getitem__(self, notes: Any, /) -> np.ndarray: ...
 
 
 def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -97,12 +102,14 @@ class Batch:
         arrays: Arrays,
         melody: Callable[[int], Melody],
         parts: Mapping[str, Arrays] | None = None,
+        durations: Column | None = None,
     ) -> None:
         arrays = frozen(arrays)
         self.offsets = arrays["offsets"]  # int64
         self.pitch = arrays["pitch"]  # uint8
         self.onset = arrays["onset"]  # float64
-        self.duration = arrays["duration"]  # float64
+        self.durations: Column = durations or arrays["duration"]
+        """Gives some notes of `duration` without making all of it."""
         self.has_rhythm = arrays["has_rhythm"]  # bool, one a melody
         self.voice_of = arrays.get("voice_of", _NO_VOICES)
         """In `textures`, each note's `Polyphony.voice_of`; else empty."""
@@ -110,6 +117,11 @@ class Batch:
         """Gives the whole melody of a row, with its id, key, metre and metadata."""
         self._parts = dict(parts or {})
         self._building = threading.RLock()
+
+    @cached_property
+    def duration(self) -> np.ndarray:
+        """float64. An index keeps it coded, since the default search does not read it."""
+        return frozen({"": self.durations[:]})[""]
 
     @staticmethod
     def of(melodies: Iterable[Melody], **more: np.ndarray) -> "Batch":
@@ -140,7 +152,12 @@ class Batch:
         if self.textures:
             return Batch.of(map(self.melody, rows))
         places, offsets = gather(self.offsets, rows)
-        notes = {name: getattr(self, name)[places] for name in NOTE_COLUMNS}
+        columns: dict[str, Column] = {
+            "pitch": self.pitch,
+            "onset": self.onset,
+            "duration": self.durations,
+        }
+        notes = {name: column[places] for name, column in columns.items()}
         arrays = {**notes, "offsets": offsets, "has_rhythm": self.has_rhythm[rows]}
         return Batch(arrays, lambda row: self.melody(rows[row]))
 

@@ -1,7 +1,8 @@
 """A packed collection: any number of melodies in one versioned file.
 
 It is a run of bundles: `{"format": 2}` as JSON, the segments, and one that holds only `order`,
-the segments' rows (laid end to end) in id order. The segments of format 1 lack some columns.
+the segments' rows (laid end to end) in id order. The segments of format 1 lack some columns,
+and have none that is coded.
 """
 
 import os
@@ -19,6 +20,7 @@ from mirex_sms.formats import as_melodies
 from mirex_sms.index import bundle
 from mirex_sms.index.bundle import Texts
 from mirex_sms.index.cache import Cache
+from mirex_sms.index.coding import coded, decoded
 from mirex_sms.index.listing import Listing
 from mirex_sms.index.manifest import in_id_order, make_manifest
 from mirex_sms.index.segment import TEXTURES, VOICES, in_groups, nested_arrays, segment_arrays
@@ -26,6 +28,7 @@ from mirex_sms.melody import MAX_QUARTERS, Melody
 
 FORMAT = 2
 SUFFIX = ".sms"
+_TIMES = "onset", "duration"
 _NEEDED = {
     *("offsets", "pitch", "onset", "duration", "has_rhythm"),
     *("id", "id_offsets", "title", "title_offsets", "details", "details_offsets"),
@@ -48,7 +51,13 @@ def write_collection(path: str | Path, melodies: Iterable[Melody]) -> int:
     Only one segment's worth is held in memory. An earlier packed collection at `path` is replaced
     once the new one is whole; any other file there is refused.
 
-    >>> write_collection("catalogue.sms", (tune for tune in tunes if len(tune) > 40))
+    Args:
+        path: The file to write.
+        melodies: Any iterable. Numbers in ids, titles and metadata become text, and None counts as
+            blank.
+
+    Examples:
+        >>> write_collection("catalogue.sms", (tune for tune in tunes if len(tune) > 40))
     """
     path = Path(path)
     if path.exists() and not (path.is_file() and _magic(path) in (bundle.MAGIC, b"")):
@@ -58,7 +67,7 @@ def write_collection(path: str | Path, melodies: Iterable[Melody]) -> int:
         starts = []
         for group in in_groups(map(_with_text, as_melodies(melodies))):
             starts.append(file.tell())
-            bundle.write(segment_arrays(group), file)
+            bundle.write(coded(segment_arrays(group), *_TIMES), file)
         if not starts:
             raise InputError(f"{path}: there are no melodies to write")
         file.flush()
@@ -125,7 +134,8 @@ def _copy_segments(
         elif "order" in arrays:
             return segments, arrays["order"]
         else:
-            _check_segment(arrays)
+            _check_segment(plain := decoded(arrays, *_TIMES))
+            arrays = coded(plain, "duration")  # searches read the onsets where they lie
             name = bundle.digest(arrays)
             found = cache.find(name)
             segments.append((name, bundle.read(found) if found else cache.put(name, arrays)))

@@ -13,6 +13,7 @@ from mirex_sms.batch import Arrays, Batch, Nested, note_arrays, offsets_of
 from mirex_sms.errors import InputError
 from mirex_sms.index.bundle import Texts
 from mirex_sms.index.cache import Cache
+from mirex_sms.index.coding import Coded
 from mirex_sms.melody import BarRun, Key, Melody, Origin, Polyphony
 
 VOICES, TEXTURES = "voices/", "textures/"
@@ -41,7 +42,8 @@ class Segment(Batch):
         polyphonic: bool = True,
     ) -> None:
         """Voices and textures are segments within one, whose arrays' names have a `prefix`."""
-        super().__init__(arrays, melody)
+        durations = None if "duration" in arrays else Coded(arrays, "duration")
+        super().__init__(arrays, melody, durations=durations)
         self.name, self.arrays, self._cache, self._prefix = name, arrays, cache, prefix
         self.ids, self.titles = Texts(arrays, "id"), Texts(arrays, "title")
         self._details = Texts(arrays, "details")
@@ -63,7 +65,9 @@ class Segment(Batch):
         return Nested(*self._inner[prefix])
 
     def _make_part(self, key: str, build: Callable[[Batch], Arrays]) -> Arrays:
-        return self._cache.derived(self.name, self._prefix + key, lambda: build(self))
+        part = self._cache.derived(self.name, self._prefix + key, lambda: build(self))
+        vars(self).pop("duration", None)  # if it was decoded for this, it would only take memory
+        return part
 
     def details(self, row: int) -> dict[str, Any]:
         """The fields of the melody, other than its id, title and notes, that are set."""
@@ -112,7 +116,7 @@ class Segment(Batch):
             self.ids[row],
             self.pitch[notes],
             self.onset[notes],
-            self.duration[notes],
+            self.durations[notes],
             self.titles[row],
             has_rhythm=bool(self.has_rhythm[row]),
             source=source,

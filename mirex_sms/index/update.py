@@ -14,6 +14,7 @@ from mirex_sms.formats.reading import Inaccessible
 from mirex_sms.index import bundle
 from mirex_sms.index.bundle import Texts
 from mirex_sms.index.cache import Cache
+from mirex_sms.index.coding import coded
 from mirex_sms.index.listing import Listing
 from mirex_sms.index.manifest import in_id_order, make_manifest
 from mirex_sms.index.problems import compressed, problem_lists
@@ -57,7 +58,7 @@ class Update:
         segments = [(segment.name, segment.arrays) for segment in reused]
         files = array("i")
         for group in in_groups(chain(self._moved(np.flatnonzero(moves)), self._read())):
-            arrays = segment_arrays(group)
+            arrays = coded(segment_arrays(group), "duration")
             name = bundle.digest(arrays)
             segments.append((name, old.cache.put(name, arrays)))
             files.extend(self._file_of.pop(melody.id) for melody in group)

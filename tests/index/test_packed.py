@@ -6,7 +6,7 @@ import pytest
 
 from mirex_sms import Collection, InputError, Melody, write_collection
 from mirex_sms.formats import parse_abc
-from mirex_sms.index import packed, segment
+from mirex_sms.index import coding, packed, segment
 from mirex_sms.melody import Key
 from tests.tunes import random_melodies, write_midi
 
@@ -136,3 +136,38 @@ def test_another_program_s_columns_are_checked(tmp_path, monkeypatch, column):
         write_collection(tmp_path / "odd.sms", [parse_abc("T:Air\nK:C\nCDE")])
     with pytest.raises(InputError, match="packed collection"):
         list(Collection.open(tmp_path / "odd.sms"))
+
+
+@pytest.mark.parametrize(("lengths", "bytes_a_note"), [(200, 1), (3_000, 2), (70_000, 8)])
+def test_times_are_kept_exactly_and_in_few_bytes(tmp_path, lengths, bytes_a_note):
+    rng, onset = np.random.default_rng(lengths), np.arange(1_000) / 3
+    durations = np.resize(rng.uniform(0.1, 0.3, lengths), (100, len(onset)))
+    melodies = [Melody(f"{n:02}", [60] * len(onset), onset, row) for n, row in enumerate(durations)]
+    write_collection(path := tmp_path / "times.sms", melodies)
+    tunes = Collection.open(path)
+    assert [melody.notes for melody in tunes] == [melody.notes for melody in melodies]
+    ((batch, _, _),) = tunes.spans()
+    assert np.array_equal(batch.duration, durations.ravel())
+    assert np.array_equal(batch.take(np.array([7])).duration, durations[7])
+    index = sum(file.stat().st_size for file in tunes.index_folder.iterdir())
+    assert path.stat().st_size // durations.size == 1 + 2 + bytes_a_note
+    assert index // durations.size == 1 + 8 + bytes_a_note
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"duration_values": np.zeros(0)},
+        {"duration_values": np.zeros(1)},
+        {"duration_values": np.ones((1, 1))},
+        {"duration_values": np.ones(1, np.int8)},
+        {"duration_codes": np.full(3, -1)},
+        {"duration_codes": np.zeros(2, np.uint8)},
+    ],
+)
+def test_another_program_s_codes_are_checked(tmp_path, monkeypatch, odd):
+    with monkeypatch.context() as patch:
+        patch.setattr(packed, "coded", lambda *given: coding.coded(*given) | odd)
+        write_collection(tmp_path / "odd.sms", STORED[1:])
+    with pytest.raises(InputError, match="not a whole packed collection"):
+        Collection.open(tmp_path / "odd.sms")

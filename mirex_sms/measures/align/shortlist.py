@@ -1,11 +1,12 @@
 """Drawing a shortlist from the sketches. docs/scale.md explains it."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
-from mirex_sms.batch import NOTE_COLUMNS, Batch, frozen, offsets_of
+from mirex_sms.batch import Batch, frozen, gather, offsets_of
 from mirex_sms.measures.align import notes
 from mirex_sms.measures.align.kernels.sweep import copy_runs
 from mirex_sms.measures.align.sketch import WINDOW
@@ -138,7 +139,7 @@ def _joined(spans: Sequence[Span], melody: Callable[[int], Melody]) -> Batch:
 
     runs, offsets = runs_of([span.batch.offsets for span in spans])
     arrays = {"offsets": offsets, "has_rhythm": by_melody([s.batch.has_rhythm for s in spans])}
-    for name in NOTE_COLUMNS:
+    for name in ("pitch", "onset"):
         arrays[name] = by_note([getattr(span.batch, name) for span in spans], runs, offsets[-1])
     parts = [notes.notes_part(span.batch) for span in spans]
     runs, offsets = runs_of([part["offsets"] for part in parts])
@@ -146,4 +147,19 @@ def _joined(spans: Sequence[Span], melody: Callable[[int], Melody]) -> Batch:
     features = {"offsets": offsets, "packed": packed}
     for name in ("profiles", "folded_lengths", "first"):
         features[name] = by_melody([part[name] for part in parts])
-    return Batch(arrays, melody, {notes.PART: frozen(features)})
+    return Batch(arrays, melody, {notes.PART: frozen(features)}, _Durations(spans))
+
+
+class _Durations:
+    """Those of the spans' melodies, end to end, which are copied only if a measure reads them."""
+
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self.spans = spans
+
+    @cached_property
+    def _copy(self) -> np.ndarray:
+        pieces = [batch.durations[gather(batch.offsets, rows)[0]] for batch, rows, _ in self.spans]
+        return np.concatenate(pieces)
+
+    def __getitem__(self, notes: Any) -> np.ndarray:
+        return self._copy[notes]
