@@ -25,8 +25,12 @@ _REVISIONS = 2
 def align_variants(melodies: Iterable[Melody]) -> Alignment:
     """The melodies in the order given, in the key of the first. Two are aligned by `align`.
 
-    >>> alignment = align_variants(tunes[id] for id in ("nursery.abc#1", "nursery.abc#2"))
-    >>> alignment.consensus
+    Args:
+        melodies: The variants.
+
+    Examples:
+        >>> alignment = align_variants(tunes[id] for id in ("nursery.abc#1", "nursery.abc#2"))
+        >>> alignment.consensus
     """
     given = [replace(melody, polyphony=None) for melody in as_melodies(melodies)]
     return pair_alignment(given[0], given[1], Align()) if len(given) == 2 else align_together(given)

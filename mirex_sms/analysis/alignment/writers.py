@@ -18,7 +18,12 @@ _LINE = 100  # letters
 def alignment_text(alignment: Alignment, format: str = "table") -> str:
     """The alignment in one of the formats table, csv, json, svg and html.
 
-    >>> print(alignment_text(compare(query, tune).alignment))
+    Args:
+        alignment: From `align_variants`, a hit or a comparison.
+        format: One of those names.
+
+    Examples:
+        >>> print(alignment_text(compare(query, tune).alignment))
     """
     writers = {"table": _table, "csv": _csv, "json": _json, "svg": alignment_svg, "html": _html}
     if format not in writers:

@@ -50,8 +50,9 @@ class Member(NamedTuple):
 class Families:
     """The families of some collections, numbered from 1 by falling size. Every melody has one.
 
-    >>> families = find_families(tunes)
-    >>> families.members(families.of("songs.abc#4")), families.rows()[0]
+    Examples:
+        >>> families = find_families(tunes)
+        >>> families.members(families.of("songs.abc#4")), families.rows()[0]
     """
 
     def __init__(
@@ -173,9 +174,15 @@ def find_families(
 ) -> Families:
     """Group the melodies of one or several collections, by any measure.
 
-    `corrections` is a table of pairs that are the same or different, and `names` an earlier table
-    of families whose names are to be kept. The index keeps the result, and the scores for when
-    the collection changes. Neither that nor the number of threads ever changes the families.
+    The index keeps the result, and the scores for when the collection changes. That never changes
+    the families.
+
+    Args:
+        tunes: A collection, or several that are grouped as if they lay in one folder.
+        measure: A `Measure`, or its `name` or `name:key=value,key=value`.
+        threads: How many threads to use; all cores by default. It never changes the result.
+        corrections: A table of pairs that are the same or different.
+        names: An earlier table of families, whose names are to be kept.
     """
     chosen = get_measure(measure).pairwise
     sources = Sources([tunes] if isinstance(tunes, Collection) else tunes)
