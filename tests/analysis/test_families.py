@@ -80,7 +80,19 @@ def test_candidates_are_the_twin_s(seed):
     assert list(zip(*found, strict=True)) == twin.candidates(owned, range(2, 20), 4, 3)
 
 
-def test_chosen_pairs_resemble_as_all_pairs_do():
+def test_a_setting_with_its_strains_in_another_order_is_as_close_as_in_a_search():
+    rng = np.random.default_rng(7)
+    strains = [tune(rng, 32) for _ in range(4)]
+    melodies = [in_turn(*strains), variant(in_turn(*strains[::-1]), rng, "reordered", 0.05)]
+    rows = np.arange(2)
+    resemblances = Resemblances(get_measure("align"), [Span(Batch.of(melodies), rows, rows)])
+    searched = sms.compare(*melodies[::-1], "align").score
+    assert searched > 0.7
+    assert resemblances(rows[1:], rows[:1]) == pytest.approx(searched, abs=0.06)
+
+
+def test_chosen_pairs_resemble_as_all_pairs_do(monkeypatch):
+    monkeypatch.setattr("mirex_sms.measures.align.pairs._STRAINS_ABOVE", 1)
     melodies = kin([3, 3, 1])
     melodies += [in_turn(melodies[0], melodies[0]), sms.Melody.from_pitches(melodies[1].pitch)]
     melodies += [in_turn(*melodies[:7])]

@@ -9,13 +9,19 @@ from mirex_sms.measures.align import Align
 from mirex_sms.measures.align.kernels.pairs import align_pairs
 from mirex_sms.measures.align.model import bent
 from mirex_sms.measures.align.notes import Notes
+from mirex_sms.measures.align.strains import reconsidered
 from mirex_sms.measures.corpus import Span, positions_of
 
 _PROMISING = 0.2  # the resemblance from which two tunes are also tried without their repeats
+# The second look at strains costs several alignments, and has little say for a song.
+_STRAINS_ABOVE, _STRAINS_FROM_NOTES = 0.25, 80
 
 
 class Resemblances:
-    """As `Align.resemblance`, for pairs of the spans' positions, which are all from 0 up."""
+    """For pairs of the spans' positions, which are all from 0 up. The longer tune comes first.
+
+    As `Align.resemblance`, and then with the second look that a search takes at strains.
+    """
 
     def __init__(self, align: Align, spans: Sequence[Span]) -> None:
         self._align = align
@@ -31,20 +37,33 @@ class Resemblances:
         self._folded = self._notes.folded()
 
     def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        found = self._aligned(self._notes, first, second)
+        found, shifts = self._aligned(self._notes, first, second)
         repeats = self._folded.lengths[first] < self._notes.lengths[first]
         repeats |= self._folded.lengths[second] < self._notes.lengths[second]
-        again = repeats & (found > _PROMISING)
-        folded = self._aligned(self._folded, first[again], second[again])
-        found[again] = np.maximum(found[again], folded)
+        again = np.flatnonzero(repeats & (found > _PROMISING))
+        folded, folded_shifts = self._aligned(self._folded, first[again], second[again])
+        better = folded > found[again]
+        found[again[better]], shifts[again[better]] = folded[better], folded_shifts[better]
+
+        model, notes = self._align.fitted.model("fragment without rhythm"), self._folded
+        is_long = notes.lengths[first] >= _STRAINS_FROM_NOTES
+        promising = np.flatnonzero(is_long & (found > _STRAINS_ABOVE))
+        for pairs in np.split(promising, 1 + np.flatnonzero(np.diff(first[promising]))):
+            if len(pairs):
+                tunes = notes.take(first[pairs[:1]]), notes.take(second[pairs])
+                found[pairs] = reconsidered(model, *tunes, found[pairs], shifts[pairs])
         return found
 
-    def _aligned(self, notes: Notes, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        timed, found = notes.has_rhythm[first] & notes.has_rhythm[second], np.zeros(len(first))
+    def _aligned(
+        self, notes: Notes, first: np.ndarray, second: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's resemblance in written order, and its shift."""
+        found, shifts = np.zeros(len(first)), np.zeros(len(first), np.int64)
+        timed = notes.has_rhythm[first] & notes.has_rhythm[second]
         for kind, pairs in (("tune", timed), ("tune without rhythm", ~timed)):
             if pairs.any():
                 model = self._align.fitted.model(kind)
-                share = align_pairs(
+                share, shifts[pairs] = align_pairs(
                     first[pairs],
                     second[pairs],
                     notes.packed,
@@ -57,4 +76,4 @@ class Resemblances:
                     3 if self._align.incipit else 2,
                 )
                 found[pairs] = bent(share, model.odds)
-        return found
+        return found, shifts

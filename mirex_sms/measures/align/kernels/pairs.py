@@ -19,13 +19,13 @@ def align_pairs(
     by_byte: np.ndarray,
     costs: np.ndarray,
     tries: int,
-) -> np.ndarray:
-    """Each pair's total, as a share of the geometric mean of what the two reach with themselves.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's share of the geometric mean of what the two reach with themselves, and its shift.
 
     The pairs of one query are best kept together. No melody has more than 256 notes. The melodies
     are as `align_all` takes its candidates, and `by_byte` is a `Model`'s embedding.
     """
-    shares, first = np.zeros(len(queries)), 0
+    shares, shifts, first = np.zeros(len(queries)), np.zeros(len(queries), np.int64), 0
     while first < len(queries):
         query, stop = queries[first], first
         while stop < len(queries) and queries[stop] == query:
@@ -43,7 +43,7 @@ def align_pairs(
                 size += value * (column == EMBEDDED)
             source += 1
         rows = candidates[first:stop]
-        totals, _, sizes = align_all(
+        totals, keys, sizes = align_all(
             words,
             np.array([0, len(words)]),
             profiles[query : query + 1],
@@ -60,5 +60,6 @@ def align_pairs(
         )
         for place in range(len(rows)):
             shares[first + place] = totals[0, place] / (2 * np.sqrt(1.0 * size * sizes[place]))
+            shifts[first + place] = keys[0, place]
         first = stop
-    return np.minimum(shares, 1)
+    return np.minimum(shares, 1), shifts
