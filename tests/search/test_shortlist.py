@@ -106,10 +106,29 @@ def test_consensus_also_gets_what_only_resembles_the_best_hit(tunes):
     assert "ending" not in shortlisted("align")
 
 
+def test_the_seed_sweeps_a_part_that_has_its_variants_whatever_the_segments(tmp_path, monkeypatch):
+    pitch = np.append(TUNE.pitch[:30], OTHER.pitch[:18])
+    melodies = [*MELODIES, varied(replace(TUNE, pitch=pitch), id="other ending")]
+    swept, estimate, found = [], Probe.estimate, []
+
+    def counting(probe, batch, rows=None):
+        swept.append(0 if rows is None else len(rows))
+        return estimate(probe, batch, rows)
+
+    monkeypatch.setattr(Probe, "estimate", counting)
+    for name, order, size, threads in (("one", 1, 1000, 1), ("many", -1, 90, 2)):
+        tunes = packed(tmp_path / f"{name}.sms", melodies[::order], size)
+        found.append(tunes.search(TUNE.excerpt(32, 48), shortlist=10, threads=threads))
+        assert 120 <= sum(swept) < 300
+        swept.clear()
+    assert found[0] == found[1]
+    assert "other ending" in [hit.id for hit in found[0]]
+
+
 def test_a_long_best_hit_costs_only_a_few_sweeps(tunes, monkeypatch):
     probes, estimate = set(), Probe.estimate
     monkeypatch.setattr(
-        Probe, "estimate", lambda own, batch: probes.add(own) or estimate(own, batch)
+        Probe, "estimate", lambda probe, *given: probes.add(probe) or estimate(probe, *given)
     )
     tunes.search(SUITE.excerpt(3000, 3020))
     assert sorted(len(probe.windows) for probe in probes) == [1, 3]

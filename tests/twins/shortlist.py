@@ -1,7 +1,5 @@
 """The shortlist's kernels, cell by cell."""
 
-from itertools import pairwise
-
 
 def rough_alignment(symbols, table, gap, stride):
     """`table[symbol][i]` is a symbol's score against query note i. Sums stay within 0 to 255."""
@@ -18,9 +16,16 @@ def rough_alignment(symbols, table, gap, stride):
     return best
 
 
-def has_steps(pitch, lowest, span):
-    steps = [int(after) - int(before) for before, after in pairwise(pitch)]
+def estimate(scores, room, usual):
+    """From a candidate's score in each window."""
+    total = min(sum(scores), max(scores) * room)
+    return total * (2 if 255 in scores else 1) / usual
+
+
+def has_steps(pitch, steps):
+    """A step is the note of the run that it leaves, its least size, and how much more it may be."""
+    pitch, reach = [int(note) for note in pitch], max(note for note, _, _ in steps) + 1
     return any(
-        all(0 <= steps[start + i] - lowest[i] <= span[i] for i in range(len(lowest)))
-        for start in range(len(steps) - len(lowest) + 1)
+        all(0 <= pitch[at + i + 1] - pitch[at + i] - lowest <= span for i, lowest, span in steps)
+        for at in range(len(pitch) - reach)
     )

@@ -9,7 +9,7 @@ import numpy as np
 from mirex_sms.batch import Batch, frozen, gather, offsets_of
 from mirex_sms.measures.align import notes
 from mirex_sms.measures.align.kernels.sweep import copy_runs
-from mirex_sms.measures.align.sketch import WINDOW
+from mirex_sms.measures.align.sketch import WINDOW, Probe
 from mirex_sms.measures.base import Measure
 from mirex_sms.measures.corpus import Corpus, Span, best_places, positions_of
 from mirex_sms.melody import Melody
@@ -19,6 +19,10 @@ _SEED_CANDIDATES = 200  # of the highest estimates, among which the measure pick
 _SEED_WEIGHT = 3  # against the query's 1
 _SEED_NOTES = 3 * WINDOW  # or finding a symphony would cost a search with all of it
 _UNSEEDED = 5  # one place in so many is filled by the query alone
+_POOL = 12  # times as many melodies as the list holds are swept with the seed
+_POOL_PAYS = 4  # in a collection that is so many times larger still
+_MUCH_LONGER = 1.5  # than the query; then the seed's opening helps to choose those
+_SAMPLED = 61  # one value in so many
 _SPARSE = 2_000  # melodies a batch; more fill a scan of their own well enough
 
 _Run = tuple[np.ndarray, np.ndarray]  # where some melodies start, and where they stop
@@ -45,8 +49,12 @@ class Chooser:
     ) -> None:
         self.corpus, self.measure, self.probe, self.threads = corpus, measure, probe, threads
         self.spans = corpus.spans()
-        self.position = positions_of(self.spans)
-        self.barred = np.flatnonzero([] if allowed is None else ~allowed[self.position])
+        self.bounds = offsets_of([len(span.rows) for span in self.spans])
+        self.barred = np.flatnonzero([] if allowed is None else ~allowed[positions_of(self.spans)])
+        self.timed = None
+        """Which melodies have rhythm, unless all do."""
+        if not all(span.batch.has_rhythm.all() for span in self.spans):
+            self.timed = np.concatenate([span.batch.has_rhythm[span.rows] for span in self.spans])
 
     def choose(self, query: Melody, size: int, seeded: bool) -> list[Span]:
         """The melodies that contain the query, which outrank all others, and the likeliest.
@@ -58,19 +66,51 @@ class Chooser:
         contained[self.barred] = False
         exact = np.flatnonzero(contained)
         if len(exact) >= size:
-            spans = self.corpus.spans(self.position[exact])
-            best = self.measure.rank(self.corpus, query, spans, size, self.threads)
-            return self._compact(best.position)
+            best = self.measure.rank(self.corpus, query, self._spans_of(exact), size, self.threads)
+            return compact(self.corpus, self.corpus.spans(best.position))
 
         estimate = self._everywhere(probe.estimate)
+        estimate[self.barred] = estimate[exact] = -np.inf
         room = size - len(exact)
-        found = self._extended(exact, estimate, -(-room // _UNSEEDED) if seeded else room)
+        found = np.append(exact, self._first(estimate, -(-room // _UNSEEDED) if seeded else room))
         if len(found) < size:
+            estimate[found] = -np.inf
             if (seed := self._seed(query, found[: len(exact) + _SEED_CANDIDATES])) is not None:
-                estimate /= _SEED_WEIGHT
-                estimate += self._everywhere(self.probe(seed).estimate)
-            found = self._extended(found, estimate, size - len(found))
-        return self._compact(self.position[found])
+                self._add_seed(estimate, query, seed, size)
+            found = np.append(found, self._first(estimate, size - len(found)))
+        return compact(self.corpus, self._spans_of(np.sort(found)))
+
+    def _seed(self, query: Melody, numbers: np.ndarray) -> Melody | None:
+        """The best hit that has more to show than the query itself."""
+        spans = compact(self.corpus, self._spans_of(np.sort(numbers)))
+        best = self.measure.rank(self.corpus, query, spans, None)
+        others = best.position[best.score < 1]
+        return self.corpus.melody(others[0]).excerpt(0, _SEED_NOTES) if len(others) else None
+
+    def _add_seed(self, estimate: np.ndarray, query: Melody, seed: Melody, size: int) -> None:
+        """Give the seed its say in the estimates. Where that pays, it sweeps only the likeliest."""
+        probe, allowed = self.probe(seed), len(estimate) - len(self.barred)
+        estimate /= _SEED_WEIGHT
+        if not isinstance(probe, Probe) or allowed < _POOL_PAYS * _POOL * size:
+            estimate += self._everywhere(probe.estimate)
+            return
+        likely = estimate
+        if len(seed) > _MUCH_LONGER * len(query):  # its variants need not resemble the query at all
+            likely = self._everywhere(probe.estimate_openings)
+            likely += estimate
+        pool = self._likeliest(likely, _POOL * size)
+
+        def of_span(span: Span) -> np.ndarray:
+            values = probe.estimate(span.batch, span.rows)
+            if voices := span.batch.other_voices:
+                inner = probe.estimate(voices.batch, voices.rows_of(span.rows))
+                having, best = voices.best(span.rows, inner)
+                values[having] = np.maximum(values[having], inner[best])
+            return values
+
+        both = estimate[pool] + self._end_to_end(of_span, self._spans_of(pool))
+        estimate[:] = -np.inf
+        estimate[pool] = both
 
     def _everywhere(self, values_of: Callable[[Batch], np.ndarray]) -> np.ndarray:
         def of_span(span: Span) -> np.ndarray:
@@ -82,41 +122,64 @@ class Chooser:
                 values[rows] = np.maximum(values[rows], highest)
             return values if len(values) == len(span.rows) else values[span.rows]
 
-        threads = min(self.threads, len(self.spans))
-        return np.concatenate(list(map_threads(of_span, self.spans, threads)))
+        return self._end_to_end(of_span, self.spans)
 
-    def _seed(self, query: Melody, numbers: np.ndarray) -> Melody | None:
-        """The best hit that has more to show than the query itself."""
-        best = self.measure.rank(self.corpus, query, self._compact(self.position[numbers]), None)
-        others = best.position[best.score < 1]
-        return self.corpus.melody(others[0]).excerpt(0, _SEED_NOTES) if len(others) else None
+    def _end_to_end(self, of_span: Callable[[Span], np.ndarray], spans: list[Span]) -> np.ndarray:
+        return np.concatenate(list(map_threads(of_span, spans, min(self.threads, len(spans)))))
 
-    def _extended(self, numbers: np.ndarray, estimate: np.ndarray, count: int) -> np.ndarray:
-        """`numbers`, and then the `count` others with the highest estimates, in order."""
-        estimate[self.barred] = estimate[numbers] = -np.inf
-        if all(span.batch.has_rhythm.all() for span in self.spans):
-            return np.append(numbers, self._highest(estimate, count))
-        # Melodies without rhythm get lower estimates than their due, so the two kinds take turns.
-        timed = np.concatenate([span.batch.has_rhythm[span.rows] for span in self.spans])
-        kinds = [
-            self._highest(np.where(kind, estimate, -np.inf), count) for kind in (timed, ~timed)
+    def _spans_of(self, numbers: np.ndarray) -> list[Span]:
+        """The melodies with those ascending numbers."""
+        cuts = numbers.searchsorted(self.bounds)
+        return [
+            self.spans[n].take(numbers[cuts[n] : cuts[n + 1]] - self.bounds[n])
+            for n in np.flatnonzero(np.diff(cuts))
         ]
-        turns = np.concatenate([np.arange(len(kind)) for kind in kinds])
-        return np.append(numbers, np.concatenate(kinds)[np.argsort(turns, kind="stable")[:count]])
 
-    def _highest(self, estimate: np.ndarray, count: int) -> np.ndarray:
-        places = best_places(self.position, estimate, count)
-        return places[estimate[places] >= 0]
+    def _likeliest(self, estimate: np.ndarray, count: int) -> np.ndarray:
+        """The `count` highest with rhythm and without, and those that tie with them, by number."""
+        if self.timed is None:
+            return highest(estimate, count)
+        kinds = (np.where(kind, estimate, -np.inf) for kind in (self.timed, ~self.timed))
+        return np.sort(np.concatenate([highest(kind, count) for kind in kinds]))
 
-    def _compact(self, positions: np.ndarray) -> list[Span]:
-        """Melodies that are thinly spread go into one batch, to pay a scan's fixed costs once."""
-        spans = self.corpus.spans(positions)
-        polyphonic = any(span.batch.textures for span in spans)
-        if polyphonic or len(spans) < 4 or len(positions) > _SPARSE * len(spans):
-            return spans
-        positions = positions_of(spans)
-        batch = _joined(spans, lambda row: self.corpus.melody(positions[row]))
-        return [Span(batch, np.arange(len(positions)), positions)]
+    def _first(self, estimate: np.ndarray, count: int) -> np.ndarray:
+        """The `count` highest, in order."""
+        if not len(numbers := self._likeliest(estimate, count)):
+            return numbers
+        positions = positions_of(self._spans_of(numbers))
+        numbers = numbers[best_places(positions, estimate[numbers], None)]
+        if self.timed is None:
+            return numbers[:count]
+        # Melodies without rhythm get lower estimates than their due, so the two kinds take turns.
+        timed = self.timed[numbers]
+        turns = np.where(timed, timed.cumsum(), (~timed).cumsum())
+        return numbers[np.lexsort((~timed, turns))[:count]]
+
+
+def highest(values: np.ndarray, count: int) -> np.ndarray:
+    """The indices of the `count` highest values and their equals, without negative ones.
+
+    A sample says how high they are at least, so most values are only compared once.
+    """
+    sample, rank = values[::_SAMPLED], count * 5 // 4 // _SAMPLED + 16
+    guess = max(np.partition(sample, -rank)[-rank], 0) if rank < len(sample) else 0
+    places = np.flatnonzero(values >= guess)
+    if len(places) < count and guess:
+        places = np.flatnonzero(values >= 0)
+    if len(places) <= count:
+        return places
+    values = values[places]
+    return places[values >= np.partition(values, -count)[-count]]
+
+
+def compact(corpus: Corpus, spans: list[Span]) -> list[Span]:
+    """Melodies that are thinly spread go into one batch, to pay a scan's fixed costs once."""
+    polyphonic = any(span.batch.textures for span in spans)
+    if polyphonic or len(spans) < 4 or sum(len(span.rows) for span in spans) > _SPARSE * len(spans):
+        return spans
+    positions = positions_of(spans)
+    batch = _joined(spans, lambda row: corpus.melody(positions[row]))
+    return [Span(batch, np.arange(len(positions)), positions)]
 
 
 def _joined(spans: Sequence[Span], melody: Callable[[int], Melody]) -> Batch:

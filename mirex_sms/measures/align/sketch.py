@@ -4,14 +4,26 @@ A melody's estimated score depends on it and the query alone, and never on the s
 """
 
 from collections.abc import Callable
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from mirex_sms.batch import Arrays, Batch, offsets_of
+from mirex_sms.batch import Arrays, Batch, frozen, offsets_of, ranges
 from mirex_sms.kernels.lanes import LANES
 from mirex_sms.measures.align.features import LEVELS
-from mirex_sms.measures.align.kernels.sweep import ABREAST, ROW_UNIT, STRIDE, TURN, sieve, sweep
+from mirex_sms.measures.align.kernels.sweep import (
+    ABREAST,
+    NARROW,
+    ROW_UNIT,
+    STRIDE,
+    SURE,
+    TURN,
+    ZERO,
+    estimates,
+    sieve,
+    sweep,
+)
 from mirex_sms.measures.align.model import NAMES, OPENING, allowance
 from mirex_sms.measures.align.notes import Notes, is_even, levels, notes_part
 from mirex_sms.measures.align.weights import SketchWeights
@@ -23,12 +35,14 @@ FEATURES = ("local length", "accent", "step in", "height")
 PITCHES = LEVELS**2
 PADDING = (LEVELS**2 + 1) * PITCHES
 WINDOW = LANES - STRIDE + 1  # notes of the query in one sweep; the other lanes let a stride end
-SURE = 255  # the score at which a sweep stops counting
 
+_NARROW_WINDOW = NARROW - STRIDE + 1
+_OPENING_NOTES = 4 * TURN  # of a candidate
+_ALL_NOTES = 2 * MAX_NOTES
 _MIDDLE = (LEVELS - 1) / 2
 _REPEATED_NOTE = 4  # its level of "step in"
 _TURNED = np.array([6, 7, 7, 7, 4, 0, 0, 1])  # the level of each step if it goes the other way
-_SIEVED_STEPS = 8
+_SIEVED_STEPS = 12
 _NOTES_AT_ONCE = 50_000  # bounds the memory for unpacking them
 
 
@@ -40,7 +54,7 @@ def features_of(batch: Batch) -> np.ndarray:
 
 
 def build(batch: Batch) -> Arrays:
-    """Melodies in order of length, interleaved as `sweep` reads them."""
+    """Melodies in order of length, as `sweep` reads them, and each row's `place` among them."""
     offsets = notes_part(batch)["offsets"]
     lengths = np.diff(offsets)
     symbols = np.zeros(offsets[-1], np.uint16)
@@ -51,19 +65,13 @@ def build(batch: Batch) -> Arrays:
 
     order = np.argsort(lengths, kind="stable")
     place = np.argsort(order)
-    turns = -(-np.maximum.reduceat(lengths[order], np.arange(0, len(batch), ABREAST)) // TURN)
-    starts = offsets_of(turns * ABREAST * TURN)
-    note = np.arange(len(symbols)) - np.repeat(offsets[:-1], lengths)
-    first = starts[place // ABREAST] + place % ABREAST * TURN
+    starts = offsets_of(-(-lengths[order] // TURN) * TURN)
     laid_out = np.full(starts[-1], PADDING, np.uint16)
-    laid_out[np.repeat(first, lengths) + note + note // TURN * TURN * (ABREAST - 1)] = symbols
-    distinct, counts = np.unique(lengths, return_counts=True)
+    laid_out[ranges(starts[place], lengths)] = symbols
+    by_melody = {"starts": starts, "place": place, "lengths": lengths[order]}
     return {
-        "symbols": laid_out * (LANES // ROW_UNIT),
-        "turns": turns,
-        "place": place.astype(np.int32),
-        "lengths": distinct,
-        "counts": counts,
+        "symbols": laid_out * (NARROW // ROW_UNIT),
+        **{name: column.astype(np.int32) for name, column in by_melody.items()},
     }
 
 
@@ -77,6 +85,7 @@ class Window(NamedTuple):
     """What each symbol scores against some notes of the query, and what a skipped note costs."""
 
     table: np.ndarray
+    narrow: bool
     gap: int
 
 
@@ -102,14 +111,19 @@ def _window(query: Melody, notes: np.ndarray, weights: SketchWeights) -> Window:
         scale, gap = (SURE - 1) // max(len(notes), 8), 1.5
 
     def scaled(scores: np.ndarray) -> np.ndarray:
-        return np.rint(scale * scores).clip(-64, 63).astype(np.int8).reshape(-1, len(notes))
+        rows = np.zeros((PITCHES, width), np.int8)
+        rows[:, lanes] = np.rint(scale * scores).clip(-64, 63).reshape(PITCHES, len(notes))
+        return rows
 
+    narrow, note = len(notes) <= _NARROW_WINDOW, np.arange(len(notes))
+    width = NARROW if narrow else LANES
+    lanes = note + STRIDE - 1 if narrow else note // 2 + note % 2 * NARROW
     table = _vectors(PADDING + 1)
-    rows = table[: PADDING * LANES].reshape(-1, PITCHES, LANES)[..., : len(notes)]
+    rows = table[: PADDING * width].reshape(-1, PITCHES, width)
     rows[:] = scaled(plain)
     if query.has_pitch and query.has_rhythm and not is_even(query):
         np.add(scaled(rhythm)[:, None], scaled(stressed), out=rows[:-1])
-    return Window(table, round(scale * gap))
+    return Window(table, narrow, round(scale * gap))
 
 
 class Probe:
@@ -124,38 +138,67 @@ class Probe:
     ) -> None:
         self.query, self._occurrences = query, occurrences
         compared = slice(OPENING if incipit else None)
-        notes = features_of(Batch.alone(query))[compared][int(not query.has_pitch) :]
-        self.length = len(notes)
-        self.longest = (self.length * 5 // 4 // TURN + 1) * TURN if incipit else 2 * MAX_NOTES
+        self._notes = features_of(Batch.alone(query))[compared][int(not query.has_pitch) :]
+        self._weights, self.length = weights, len(self._notes)
+        self.longest = (self.length * 5 // 4 // TURN + 1) * TURN if incipit else _ALL_NOTES
         # The rest of a window's share adds little, and would cost a sweep of its own.
-        shares = np.array_split(notes, max(round(self.length / WINDOW), 1))
+        shares = np.array_split(self._notes, max(round(self.length / WINDOW), 1))
         self.windows = [_window(query, share[:WINDOW], weights) for share in shares]
+        self._steps = _rare_steps(query, compared)
 
-        steps = np.diff(query.pitch[compared].astype(np.int64))[:_SIEVED_STEPS]
-        self._lowest, self._span = steps, np.zeros_like(steps)
-        if not query.has_pitch:
-            self._lowest, self._span = np.where(steps < 0, -127, np.sign(steps)), 126 * (steps != 0)
+    def estimate(self, batch: Batch, rows: np.ndarray | None = None) -> np.ndarray:
+        """For each melody, or those rows, a float32 that tends to grow with its `align` score."""
+        return self._estimate(batch, rows, self.windows, opening=False)
 
-    def estimate(self, batch: Batch) -> np.ndarray:
-        """For each melody, a float32 that tends to grow with its score under `align`."""
-        part, state = batch.part(PART, build), _vectors(2 * ABREAST)
-        layout = part["symbols"], part["turns"], self.longest // TURN
-        sweeps = (sweep(*layout, *window, state)[: len(batch)] for window in self.windows)
-        ratio = np.minimum(part["lengths"], self.longest) / self.length
-        best = next(sweeps)
-        total = best.astype(np.float32)
-        for scores in sweeps:
-            best, total = np.maximum(best, scores), total + scores
-        if len(self.windows) > 1:  # luck in more windows than a melody can fill must not add up
-            room = np.maximum(1.3 * len(self.windows) * ratio, 1).astype(np.float32)
-            total = np.minimum(total, best * np.repeat(room, part["counts"]))
-        total[best == SURE] *= 2  # or a near copy in a long piece would lose to luck in short ones
-        total /= np.repeat(allowance(ratio).astype(np.float32), part["counts"])
-        return total.take(part["place"])
+    def estimate_openings(self, batch: Batch) -> np.ndarray:
+        """Far quicker: how like the query's each melody's opening and length are."""
+        return self._estimate(batch, None, self._opening, opening=True)
+
+    @cached_property
+    def _opening(self) -> list[Window]:
+        return [_window(self.query, self._notes[:_NARROW_WINDOW], self._weights)]
+
+    def _estimate(
+        self, batch: Batch, rows: np.ndarray | None, windows: list[Window], opening: bool
+    ) -> np.ndarray:
+        part, state = batch.part(PART, build), _vectors(2 * ABREAST + 1)
+        state[:] = ZERO
+        places = part["place"] if rows is None else frozen({"": part["place"][rows]})[""]
+        by_length = np.arange(len(batch), dtype=np.int32) if rows is None else np.sort(places)
+        notes = min(self.longest, _OPENING_NOTES) if opening else self.longest
+        scores = np.empty((len(windows), len(batch)), np.uint8)
+        for window, row in zip(windows, scores, strict=True):
+            sweep(part["symbols"], part["starts"], by_length, notes, *window, state, row)
+        bits = int(part["lengths"][-1]).bit_length()
+        allowances = _allowances(self.length, self.longest, len(windows), opening, bits)
+        return estimates(scores, places, part["lengths"], *allowances)
 
     def contained(self, batch: Batch) -> np.ndarray:
         """A mask of the melodies that have the query exactly, as `align` understands that."""
-        found = sieve(batch.pitch, batch.offsets, self._lowest, self._span, self.query.has_octaves)
-        rows = np.flatnonzero(found)
-        found[rows] = self._occurrences(self.query, batch, rows) >= 0
+        found = sieve(batch.pitch, batch.offsets, self._steps, self.query.has_octaves)
+        if len(rows := np.flatnonzero(found)):
+            found[rows] = self._occurrences(self.query, batch, rows) >= 0
         return found
+
+
+@lru_cache(maxsize=16)
+def _allowances(
+    length: int, longest: int, windows: int, opening: bool, bits: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """What `estimates` takes for a query of that length, and candidates' lengths of those bits."""
+    ratio = np.arange(1 << bits).clip(1, longest) / length
+    # Luck in more windows than a melody can fill must not add up.
+    room = np.maximum(1.3 * windows * ratio, 1)
+    usual = allowance(np.maximum(ratio, 1 / ratio) if opening else ratio)
+    return room.astype(np.float32), usual.astype(np.float32)
+
+
+def _rare_steps(query: Melody, compared: slice) -> np.ndarray:
+    """The query's widest steps, as `sieve` takes them."""
+    steps = np.diff(query.pitch[compared][:LANES].astype(np.int64))
+    lowest, span = steps, np.zeros_like(steps)
+    if not query.has_pitch:
+        lowest, span = np.where(steps < 0, -127, np.sign(steps)), 126 * (steps != 0)
+    width = abs(steps) if query.has_octaves else abs((steps + 6) % 12 - 6)
+    widest = np.argsort(-width, kind="stable")[:_SIEVED_STEPS]
+    return np.column_stack([widest, lowest[widest], span[widest]])
