@@ -1,5 +1,6 @@
 """From the voices of a score to single lines of notes: which voice, and which of its notes."""
 
+import re
 from collections import Counter
 from functools import cached_property
 from itertools import chain
@@ -11,7 +12,10 @@ from mirex_sms.errors import InputError
 from mirex_sms.formats.guess import distinct, melody_voice
 from mirex_sms.formats.skyline import is_single_line, top_line
 from mirex_sms.melody import MAX_QUARTERS
-from mirex_sms.score import Note, Score
+from mirex_sms.score import Note, Score, Voice
+
+_NO_NAME = re.compile(r"[\W\d_]*|MusicXML Part|\W*(unnamed|untitled)\W*\d*", re.IGNORECASE)
+"""A piece's number where the name would be printed, a ruled line, or a program's stand-in."""
 
 
 class Line(NamedTuple):
@@ -50,7 +54,7 @@ class Voices:
         voices = [self._score.voices[place] for place in self._places]
         tracks = [voice.place.partition(",")[0] for voice in voices]
         names = [
-            voice.name or (track if tracks.count(track) == 1 else voice.place)
+            self._name_of(voice) or (track if tracks.count(track) == 1 else voice.place)
             for voice, track in zip(voices, tracks, strict=True)
         ]
         counts, turns = Counter(names), Counter[str]()
@@ -59,6 +63,10 @@ class Voices:
                 turns[name] += 1
                 names[index] = f"{name} ({turns[name]})"
         return tuple(names)
+
+    def _name_of(self, voice: Voice) -> str:
+        is_title = voice.name == self._score.title and not self._score.written
+        return "" if is_title or _NO_NAME.fullmatch(voice.name) else voice.name
 
     def choose(self, voice: str) -> list[Line]:
         """The lines for "melody", "all", "merged" or the number of a voice."""
@@ -104,6 +112,6 @@ class Voices:
             words.append(f"voice {index + 1} of {count} ({where})")
         if len(line) < len(notes) and len(line) < distinct(notes):
             words.append("top line")
-        # A lone track's name is the piece's title.
-        name = self.names[index] if words else voice.name * self._score.written
+        # A lone track is named after the piece, if at all.
+        name = self.names[index] if words else self._name_of(voice) * self._score.written
         return Line(line, (place,), name, ", ".join(words))

@@ -352,7 +352,7 @@ class Collection:
         """Every place where the query occurs, by id and then by time. Options as for `find_each`.
 
         Args:
-            query: The figure to look for.
+            query: The figure to look for. A recording stands for the passage closest to it.
             **options: The keywords of `find_each`.
 
         Examples:
@@ -375,7 +375,7 @@ class Collection:
         """`find`, as it goes, without holding the occurrences in memory.
 
         Args:
-            query: The figure to look for.
+            query: The figure to look for. A recording stands for the passage closest to it.
             exact: Take only the same intervals.
             diatonic: Take only the same steps of the scale.
             inverted: Take mirror images too.
@@ -385,11 +385,14 @@ class Collection:
             threads: How many threads to use; all cores by default. It never changes the result.
         """
         from mirex_sms.search.find.occurrences import occurrences
+        from mirex_sms.search.find.recorded import as_written
 
-        query = as_melody(query, self.voice)
+        query = as_written(as_melody(query, self.voice), self.search, threads)
         chosen = (
             np.arange(len(self)) if positions is None else np.unique(np.fromiter(positions, int))
         )
+        if len(chosen) and not 0 <= chosen[0] <= chosen[-1] < len(self):
+            raise InputError(f"positions must be from 0 to {len(self) - 1}")
         if (allowed := self._allowed(where)) is not None:
             chosen = chosen[allowed[chosen]]
         return occurrences(self._store, query, chosen, exact, diatonic, inverted, threads)

@@ -21,7 +21,7 @@ def find(query: Melody, position: int | None = None, searches: int = 1) -> Itera
     positions = np.arange(len(tunes)) if position is None else np.array([position])
     if where:
         positions = positions[tunes.catalogue.matching(where)[positions]]
-    microseconds = 0.05 if exact else 0.1 if diatonic else 0.4  # for a note of a single line
+    microseconds = 0.04 if exact else 0.06 if diatonic else 0.2  # for a note of a single line
     seconds = 1e-6 * microseconds * (1 + inverted) * _work(positions)
     if seconds * searches > limits.FINDING_SECONDS:
         raise InputError(
@@ -35,10 +35,10 @@ def find(query: Melody, position: int | None = None, searches: int = 1) -> Itera
 
 
 def _work(positions: np.ndarray) -> int:
-    """The notes of those pieces. One among chords takes four times as long."""
+    """The notes of those pieces. One among chords takes three times as long."""
     count = 0
     for batch, rows, _ in edition().tunes.spans(positions):
         count += batch.lengths(rows).sum()
         if textures := batch.textures:
-            count += 4 * textures.batch.lengths(textures.rows_of(rows)).sum()
+            count += 3 * textures.batch.lengths(textures.rows_of(rows)).sum()
     return int(count)

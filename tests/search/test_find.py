@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from evaluation import fugues
 from mirex_sms.cli import cli
 from mirex_sms.errors import QueryError
 from mirex_sms.formats import midi_bytes
+from tests.singing import wav
 
 HEAD = "X:1\nT:Fugue\nM:4/4\nL:1/4\nK:C\n"
 SUBJECT = "C G A/G/F/E/|D F E2|"
@@ -121,8 +123,43 @@ def test_a_stretto_and_parallel_lines_on_one_track_are_two(tmp_path):
 
 
 def test_a_figure_may_pass_to_another_staff_but_then_is_not_exact(opened):
-    tunes = opened("V:1\nC G A/G/F/E/|z4|\nV:2\nz4|D F E2|")
+    tunes = opened("V:1\nC G A/G/F/E/|c'4|\nV:2\nz4|D F E2|")
     assert places(tunes.find(QUERY)) == [("V:1 → V:2", 1)] and not tunes.find(QUERY, exact=True)
+
+
+def test_voices_that_take_turns_are_also_one_line(opened):
+    tunes = opened("V:1\nC z A/z/F/z/|D z E2|\nV:2\nz G z/G/z/E/|z F z2|")
+    for options in ({}, {"exact": True}):
+        assert places(tunes.find(QUERY, **options)) == [("V:1 → V:2", 1)]
+    assert starts(tunes, "C4 A4 F4 D4", exact=True) == [0]
+
+
+def test_a_recording_stands_for_the_passage_that_was_sung(opened, tmp_path_factory, caplog):
+    tune = "C G A/G/F/E/|D F E c|B G A/B/c/d/|e c G2|"
+    tunes = opened(f"V:1\nz4|{tune}z4|z4|z4|\nV:2 octave=-1\nc4|c4|B4|G4|{tune}", other="c8|e8|")
+    path, melody = tmp_path_factory.mktemp("sung") / "hum.wav", sms.parse_abc(f"[L:1/4] {tune}")
+    pitch = melody.pitch - 3 + np.isin(np.arange(len(melody)), [3, 7, 12])
+    path.write_bytes(wav(replace(melody, pitch=pitch, spelling=None)))
+    found = tunes.find(sms.read(path)[0], exact=True)
+    assert places(found) == [("V:1", 2), ("V:2", 5)]
+    assert [one.transposition for one in found] == [3, 3]
+    assert "hum.wav: taken for piece.abc" in caplog.text
+
+    path.write_bytes(wav(sms.parse_notes("C4:1 F#4 C4 B4 C#4 G4 G#4 D4 A#4 C4")))
+    assert tunes.find(sms.read(path)[0]) == [] and "as heard" in caplog.text
+
+
+@pytest.mark.parametrize("position", [-1, 1])
+def test_a_position_outside_the_collection_is_refused(opened, position):
+    with pytest.raises(sms.InputError, match="from 0 to 0"):
+        opened(FUGUE).find(QUERY, positions=[position])
+
+
+def test_clusters_have_no_altered_figures(tmp_path):
+    notes = [(pitch, time, 1) for time in range(12) for pitch in range(40, 90)]
+    sms.write_collection(tmp_path / "dense.sms", [sms.Melody.from_notes(notes)])
+    query = sms.parse_notes("C4:1 D4 E4 F4 G4 A4 B4 C5:2 D5:1")
+    assert sms.Collection.open(tmp_path / "dense.sms").find(query) == []
 
 
 def test_a_cluster_that_is_held_hides_nothing(tmp_path):

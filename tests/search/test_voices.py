@@ -8,6 +8,7 @@ import pytest
 import mirex_sms as sms
 from mirex_sms.measures import all_measures
 from mirex_sms.search.writers import records
+from tests.formats.samples import midi, track
 
 ALTO = "E2 F G|A G F E|D E F D|G,2 B, D|"
 TRIO = f"""X:1
@@ -54,6 +55,20 @@ def test_a_hit_names_its_voice_and_bars(folder, measure, shortlist):
     wanted = {"id": "trio.abc", "voice": "Alto", "first_bar": 3, "last_bar": 6, "last_note": 14}
     assert wanted.items() <= record.items()
     assert np.array_equal(hits[0].melody.pitch, QUERY.pitch) and hits[0].melody.title == "Trio"
+
+
+@pytest.mark.parametrize("name", ["29.", "------", "MusicXML Part", "(Untitled)"])
+def test_what_is_no_name_gives_way_to_the_place(tmp_path, name):
+    (tmp_path / "trio.abc").write_text(TRIO.replace("Alto", name))
+    assert sms.read(tmp_path / "trio.abc")[0].polyphony.names == ("Soprano", "V:2", "V:3")
+
+
+def test_a_title_does_not_name_the_channels_of_its_track(tmp_path):
+    notes = [(72, 0, 1, 0), (48, 0, 2, 1), (74, 1, 1, 0)]
+    (tmp_path / "song.mid").write_bytes(midi(track(notes, name="Greensleeves"), format=0))
+    (song,) = sms.read(tmp_path / "song.mid")
+    assert song.title == "Greensleeves"
+    assert song.polyphony.names == ("track 1, channel 1", "track 1, channel 2")
 
 
 def test_the_melody_alone_is_searched_when_it_is_asked_for(folder):

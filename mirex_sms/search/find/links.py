@@ -10,6 +10,7 @@ REACH = 400  # notes of its voice, among which the one after a note is looked fo
 REGISTER = 2  # semitones around two notes, within which a third comes between them
 SIXTH = 9  # semitones; in chords, a wider leap may be into another line
 WAITS = (3, 16)  # onsets of other lines that may pass between two notes, and during a rest
+CLUSTER = 32  # notes that one voice strikes together; among so many, any figure is almost there
 MOST_VOICES = 2**16
 
 NOTE = np.dtype(
@@ -79,6 +80,17 @@ def link(columns: Columns, start: int, latest: np.ndarray, notes: np.ndarray) ->
 def together(earlier: np.record, later: np.record) -> bool:
     """Whether two notes are struck as one chord."""
     return later.onset < min(earlier.onset + SPREAD, earlier.end)
+
+
+@kernel(_nrt=False)
+def in_cluster(notes: np.ndarray, note: int) -> bool:
+    """Whether the note is one of a `CLUSTER`."""
+    count, earlier, later = 1, notes[note].before, notes[note].after
+    while earlier >= 0 and together(notes[earlier], notes[note]) and count < CLUSTER:
+        count, earlier = count + 1, notes[earlier].before
+    while later >= 0 and together(notes[note], notes[later]) and count < CLUSTER:
+        count, later = count + 1, notes[later].after
+    return count == CLUSTER
 
 
 @kernel(_nrt=False)

@@ -77,9 +77,13 @@ def _lines(store: Store, positions: np.ndarray) -> Iterator[tuple[Batch, np.ndar
     """Batches, rows and positions that have every note of those pieces."""
     for span in store.spans(positions):
         if textures := span.batch.textures:
-            polyphonic = textures.has(span.rows)
-            yield textures.batch, textures.rows_of(span.rows), span.positions[polyphonic]
-            span = span.take(~polyphonic)
+            polyphonic, rows = textures.has(span.rows), textures.rows_of(span.rows)
+            yield textures.batch, rows, span.positions[polyphonic]
+            # Where voices take turns the melody has every note, and counts as a voice too.
+            in_melody = span.batch.lengths(span.rows)
+            complete = ~polyphonic
+            complete[polyphonic] = in_melody[polyphonic] == textures.batch.lengths(rows)
+            span = span.take(complete)
         yield span
 
 

@@ -57,6 +57,8 @@ def readings(
                     interval = notes[chain[n]].pitch - notes[chain[n - 1]].pitch
                     cost += ALONG_THE_SCALE * (not figure.sizes[EXACT, n, interval])
                 if kind == SEED:
+                    if links.in_cluster(notes, origin):
+                        continue
                     cost = extend(figure, notes, timed, first, last, cost, chain, costs, source)
                     if cost > figure.budget:
                         continue

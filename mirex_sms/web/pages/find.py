@@ -11,6 +11,7 @@ from flask import Blueprint, Response
 from mirex_sms.errors import InputError
 from mirex_sms.melody import MAX_NOTES, Melody
 from mirex_sms.search import Occurrence
+from mirex_sms.search.find.recorded import as_written
 from mirex_sms.web import finding, limits, parameters
 from mirex_sms.web.api import json_response
 from mirex_sms.web.pages.hits import notes_alone
@@ -47,6 +48,7 @@ def find() -> Response:
 def _found(query: Melody) -> dict[str, Any]:
     """In all pieces, unless the request has `alone` and the `id` of one."""
     tunes = edition().tunes
+    query = as_written(query, tunes.search, threads=1)  # once, for both of the lists
     chosen = parameters.position() if parameters.text("id") else None
     within = chosen if parameters.flag("alone") else None
     found = list(islice(finding.find(query, within), limits.HITS + 1))

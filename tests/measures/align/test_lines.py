@@ -201,3 +201,11 @@ def test_long_pieces_are_linked_only_to_their_versions(tmp_path):
     first, second = Collection.open(tmp_path).search(query)[:2]
     assert (first.id, second.id) == ("0.mid", "version.mid")
     assert second.score > Align().compare(query, second.piece).score + 0.1
+
+
+def test_the_estimate_for_a_shortlist_sees_an_inner_part_of_one_track(tmp_path):
+    pieces = [save(tmp_path / f"{seed}.mid", np.vstack(parts(seed))) for seed in range(6)]
+    batch = Batch.of([Melody.from_notes(parts(9)[0]), *pieces])
+    for seed in range(6):
+        estimate = lines.estimate(query_of(parts(seed)[1][20:36], wrong=5), batch)
+        assert (estimate[0], estimate.argmax()) == (-1, seed + 1)

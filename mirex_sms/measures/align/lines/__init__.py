@@ -1,6 +1,5 @@
 """Follows a line through chords, inner parts and changes of voice. docs/voices.md explains it."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,7 +9,8 @@ from mirex_sms.batch import Batch
 from mirex_sms.measures.align.chance import Chance
 from mirex_sms.measures.align.lines.chain import Costs, best_by_key, best_lines
 from mirex_sms.measures.align.lines.exact import exact_line
-from mirex_sms.measures.align.lines.sweep import WIDEST, likely_places
+from mirex_sms.measures.align.lines.phrases import Phrase, phrases
+from mirex_sms.measures.align.lines.sweep import best_totals, likely_places
 from mirex_sms.measures.align.lines.texture import texture_of
 from mirex_sms.measures.align.model import EXACT
 from mirex_sms.measures.align.notes import is_even
@@ -18,8 +18,6 @@ from mirex_sms.measures.base import Scores
 from mirex_sms.melody import Melody
 
 FEWEST = 5  # notes; any texture has a shorter line
-PHRASE = 20  # notes; the totals of a longer one would often fill a byte
-PHRASES = 4  # the most that stand for a long query
 THICK = 1.1  # times its melody's notes; with fewer, a piece is a tune with some double stops
 CLEAR = 0.25  # of the way from chance to a full total: from here on a line may be exact
 RISE = 0.6  # the slope of a score at chance, where luck has a longer tail than in one voice
@@ -63,35 +61,6 @@ ExactScore = Callable[[float, int], float]
 """The score of an exact occurrence, by its share of the piece's notes and its first note."""
 
 
-class Phrase(NamedTuple):
-    """Some notes of a query, from the note `start` on, as the kernels take them."""
-
-    start: int
-    middle: int
-    steps: np.ndarray
-    """The pitches less the `middle` one of their range."""
-    times: np.ndarray
-    hurry: np.ndarray
-    """The cost of passing over a slice after each note: a short note leaves time for few."""
-
-    @staticmethod
-    def of(query: Melody, start: int, stop: int) -> "Phrase":
-        pitch, times = query.pitch[start:stop].astype(np.int64), query.onset[start:stop].copy()
-        middle, gaps = int(pitch.min() + pitch.max()) // 2, np.diff(times)
-        usual = gaps.mean() or 1.0
-        hurry = np.rint(np.square(usual / np.maximum(gaps, usual / 3))).astype(np.int64)
-        steps = (pitch - middle).clip(-WIDEST, WIDEST)
-        return Phrase(start, middle, steps, times, np.append(hurry, 1))
-
-
-def phrases(query: Melody) -> list[Phrase]:
-    """Equally long parts of the query, from its first note to its last, perhaps with gaps."""
-    needed = math.ceil(len(query) / PHRASE)
-    length, count = (len(query) // needed, needed) if needed <= PHRASES else (PHRASE, PHRASES)
-    starts = (n * (len(query) - length) // max(count - 1, 1) for n in range(count))
-    return [Phrase.of(query, start, start + length) for start in starts]
-
-
 def can_follow(query: Melody) -> bool:
     """Whether enough is known of the query to pick it out of other notes."""
     return query.has_pitch and len(query) >= FEWEST
@@ -102,14 +71,34 @@ def scan(query: Melody, batch: Batch, exact_score: ExactScore, rows: np.ndarray)
     assert batch.textures
     textures, first = batch.textures
     owners = first.searchsorted(rows, "right") - 1
-    notes, in_melody = textures.lengths(rows), batch.lengths(owners)
     found = Scores(np.zeros(len(rows)), np.zeros(len(rows), np.int8))
-    if len(thick := np.flatnonzero(notes >= THICK * in_melody)):
+    if len(thick := np.flatnonzero(_is_thick(batch, owners))):
         lines, in_parts = Lines(query, textures, rows[thick]), np.zeros(len(thick), np.bool_)
         if voices := batch.other_voices:
             in_parts = voices.has(owners[thick])
         found.score[thick], found.transposition[thick] = lines.scores(exact_score, in_parts)
     return found
+
+
+def estimate(query: Melody, batch: Batch) -> np.ndarray:
+    """For a shortlist: by row, a float32 that tends to grow with the score of the piece's texture.
+
+    It is the sweep alone, and -1 for a piece that has no texture to search.
+    """
+    found = np.full(len(batch), -1, np.float32)
+    if batch.textures:
+        rows = np.flatnonzero(batch.textures.has(np.arange(len(batch))))
+        rows = rows[_is_thick(batch, rows)]
+        texture, pieces = texture_of(batch.textures.batch), batch.textures.first[rows]
+        found[rows] = sum(best_totals(p.steps, p.hurry, texture, pieces) for p in phrases(query))
+    return found
+
+
+def _is_thick(batch: Batch, rows: np.ndarray) -> np.ndarray:
+    """Whether those polyphonic pieces have enough notes besides their melody."""
+    assert batch.textures
+    textures, first = batch.textures
+    return textures.lengths(first[rows]) >= THICK * batch.lengths(rows)
 
 
 def matched(query: Melody, piece: Batch) -> np.ndarray:

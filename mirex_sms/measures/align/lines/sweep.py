@@ -104,3 +104,14 @@ def likely_places(steps: np.ndarray, hurry: np.ndarray, texture: Texture, piece:
         places[block, 0], places[block, 1] = top - _ZERO, begin + s
         places[block, 2] = highest + 1 - LANES + lane
     return places
+
+
+@kernel
+def best_totals(
+    steps: np.ndarray, hurry: np.ndarray, texture: Texture, pieces: np.ndarray
+) -> np.ndarray:
+    """The total of the best of each piece's `likely_places`."""
+    totals = np.empty(len(pieces), np.int64)
+    for n, piece in enumerate(pieces):
+        totals[n] = likely_places(steps, hurry, texture, piece)[:, 0].max()
+    return totals

@@ -89,7 +89,7 @@ def _log_odds(features: np.ndarray, inner: np.ndarray, outer: np.ndarray) -> np.
 
 @cache
 def salience() -> Salience:
-    """The weights that `python -m evaluation.voices` fits."""
+    """The weights that `python -m evaluation.fit_voices` fits."""
     return Salience(**json.loads(WEIGHTS.read_bytes()))
 
 
