@@ -1,19 +1,20 @@
 """The normalised information distance, estimated with grammars (Mondol, 2020)."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from mirex_sms.batch import Arrays, Batch, frozen, offsets_of
-from mirex_sms.kernels.grammar.runs import Work, workspace
-from mirex_sms.kernels.grammar.scans import SEPARATOR, conditional_bits, joint_sizes
+from mirex_sms.batch import Arrays, Batch
+from mirex_sms.kernels.grammar.scans import FEWEST_BITS, GREEDY_BITS, SYMBOLS
 from mirex_sms.measures.base import Scores, parameter
-from mirex_sms.measures.grammars import Dictionary, build_grammar
+from mirex_sms.measures.grammar_sizes import Pairs, sizes_alone
 from mirex_sms.measures.registry import register
 from mirex_sms.measures.representations import Representation
 from mirex_sms.measures.strings import StringMeasure
 
-_NO_QUERY = np.empty((1, 0), np.uint8)
+Stage = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From indices of rows and their shifts to the scores of those pairs, or to upper bounds."""
 
 
 @register
@@ -38,75 +39,71 @@ class CfgNid(StringMeasure):
         rows: np.ndarray,
         k: int | None,
     ) -> Scores:
-        estimate = _joint_distances if self.estimate == "joint" else _dictionary_distances
-        scores = 1 - estimate(shifted, rep, batch, rows)
-        return Scores(scores.max(axis=1), scores.argmax(axis=1).astype(np.int8))
+        strings = rep.strings(batch)
+        pairs = Pairs(shifted, strings, rows)
+        if self.estimate == "dictionary":
+            return _best_shifts(*_by_dictionaries(pairs), k)
+
+        def prepare(_: Batch) -> Arrays:
+            return {"size": sizes_alone(strings)}
+
+        alone = batch.part(f"grammar-sizes-{rep.name}", prepare)["size"][rows]
+        return _best_shifts(*_by_joint_sizes(pairs, alone), k)
 
 
-def _joint_distances(
-    shifted: np.ndarray, rep: Representation, batch: Batch, rows: np.ndarray
-) -> np.ndarray:
-    """(2·N(x#y) − N(x) − N(y)) / N(x#y), by row and transposition."""
-    strings = rep.strings(batch)
-    alone = batch.part(f"grammar-sizes-{rep.name}", lambda _: {"size": _sizes(strings)})["size"]
-    both = _joint_sizes(shifted, strings, rows, in_bits=False)
-    return (2 * both - _sizes(_as_strings(shifted)) - alone[rows, None]) / both
+def _by_joint_sizes(pairs: Pairs, alone: np.ndarray) -> tuple[np.ndarray, list[Stage]]:
+    """1 − (2·N(x#y) − N(x) − N(y)) / N(x#y), which falls as N(x#y) grows."""
+    apart = alone[:, None] + sizes_alone(pairs.queries)
+
+    def score(both: np.ndarray, apart: np.ndarray) -> np.ndarray:
+        return 1 - (2 * both - apart) / both
+
+    def exact(places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        return score(pairs.joint_sizes(places, shifts, SYMBOLS), apart[places, shifts])
+
+    return score(pairs.least_joint_sizes(), apart), [exact]
 
 
-def _dictionary_distances(
-    shifted: np.ndarray, rep: Representation, batch: Batch, rows: np.ndarray
-) -> np.ndarray:
-    """(K(x|y*) + K(y|x*)) / K(x#y), by row and transposition."""
-    strings, queries = rep.strings(batch), _as_strings(shifted)
-    shifts = np.arange(len(shifted))
-    x_given_y = [_conditional_bits(queries, shifts, _string(strings, row)) for row in rows]
-    y_given_x = [_conditional_bits(strings, rows, query) for query in shifted]
-    both = _joint_sizes(shifted, strings, rows, in_bits=True)
-    return (np.array(x_given_y) + np.transpose(y_given_x)) / both
+def _by_dictionaries(pairs: Pairs) -> tuple[np.ndarray, list[Stage]]:
+    """1 − (K(x|y*) + K(y|x*)) / K(x#y). The greedy grammar's K is no less than the smallest's."""
+    every = np.indices(pairs.shape).reshape(2, -1)
+    greedy = pairs.joint_sizes(*every, GREEDY_BITS).reshape(pairs.shape)
+    given = pairs.conditional_bits(*every, exact=False).reshape(pairs.shape)
+
+    def closer(places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        given[places, shifts] = pairs.conditional_bits(places, shifts, exact=True)
+        return 1 - given[places, shifts] / greedy[places, shifts]
+
+    def exact(places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        return 1 - given[places, shifts] / pairs.joint_sizes(places, shifts, FEWEST_BITS)
+
+    return 1 - given / greedy, [closer, exact]
 
 
-def _as_strings(shifted: np.ndarray) -> Arrays:
-    offsets = offsets_of([shifted.shape[1]] * len(shifted))
-    return frozen({"symbols": shifted.ravel(), "offsets": offsets})
+def _best_shifts(ceilings: np.ndarray, stages: Sequence[Stage], k: int | None) -> Scores:
+    """Each row's best score, from upper bounds by row and shift and ever closer `stages`.
 
-
-def _string(strings: Arrays, row: int) -> np.ndarray:
-    return strings["symbols"][strings["offsets"][row] : strings["offsets"][row + 1]]
-
-
-def _room(strings: Arrays, rows: np.ndarray, more: int) -> tuple[Work, np.ndarray]:
-    """A workspace and a text for any of the strings `rows`, and `more` symbols or given rules."""
-    size = int((strings["offsets"][rows + 1] - strings["offsets"][rows]).max()) + more + 2
-    return workspace(size, SEPARATOR + 1 + more), np.empty(size, np.int32)
-
-
-def _sizes(strings: Arrays) -> np.ndarray:
-    """N of each string: one less than with a separator in front, which is in no repeat."""
-    rows = np.arange(len(strings["offsets"]) - 1)
-    return _joint_sizes(_NO_QUERY, strings, rows, in_bits=False)[:, 0] - 1
-
-
-def _joint_sizes(
-    queries: np.ndarray, strings: Arrays, rows: np.ndarray, in_bits: bool
-) -> np.ndarray:
-    """N(x#y) of the greedy grammar or K(x#y) of the smallest, by row and query."""
-    sizes = np.empty((len(rows), len(queries)))
-    room = _room(strings, rows, queries.shape[1])
-    symbols, offsets = strings["symbols"], strings["offsets"]
-    joint_sizes(*room, queries, symbols, offsets, rows.copy(), in_bits, sizes)
-    for index, shift in np.argwhere(np.isnan(sizes)):
-        both = np.concatenate([queries[shift], [SEPARATOR], _string(strings, rows[index])])
-        grammar = build_grammar(both, "smallest" if in_bits else "greedy")
-        sizes[index, shift] = grammar.bits if in_bits else grammar.symbols
-    return sizes
-
-
-def _conditional_bits(strings: Arrays, rows: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """K(x|other*) for each x of the strings `rows`."""
-    given, bits = Dictionary(build_grammar(other)), np.empty(len(rows))
-    room = _room(strings, rows, given.next_number)
-    symbols, offsets = strings["symbols"], strings["offsets"]
-    conditional_bits(*room, symbols, offsets, rows.copy(), given.bodies, given.names, bits)
-    for index in np.flatnonzero(np.isnan(bits)):
-        bits[index] = build_grammar(_string(strings, rows[index]), given=given).bits
-    return bits
+    The last stage is exact. The likeliest pairs go first, and a pair is dropped once its bound is
+    below its row's best score, or below those of k rows.
+    """
+    count = len(ceilings)
+    k = min(k or count, count)
+    scores, floors = np.full(ceilings.shape, -np.inf), np.full(count, -np.inf)
+    waiting = np.ones(ceilings.shape, np.bool_)
+    places = np.argsort(-ceilings.max(axis=1))[: 2 * k]
+    shifts, share = ceilings[places].argmax(axis=1), 4 * k
+    while len(places):
+        waiting[places, shifts] = False
+        for stage in stages:
+            found = stage(places, shifts)
+            hopeful = found >= floors[places]
+            places, shifts, found = places[hopeful], shifts[hopeful], found[hopeful]
+        scores[places, shifts] = found
+        best = scores.max(axis=1)
+        last = np.partition(best, -k)[-k]
+        floors = np.maximum(best, last)
+        waiting &= ceilings >= floors[:, None]
+        likeliest = np.sort(np.argsort(-ceilings[waiting])[:share])
+        places, shifts = (axis[likeliest] for axis in np.nonzero(waiting))
+        share *= 4
+    return Scores(np.where(best < last, -np.inf, best), scores.argmax(axis=1).astype(np.int8))

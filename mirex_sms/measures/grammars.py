@@ -167,11 +167,18 @@ def build_grammar(
 ) -> Grammar:
     """The grammar of `string` by "greedy", "most-frequent" or "longest", or their "smallest".
 
-    With `given`, the conditional grammar: each given rule that matches at least twice is applied
-    first, and new rules are numbered after the given ones.
+    In the rules, Tn is the number -n.
 
-    >>> build_grammar([0, 1, 2] * 4 + [0, 1, 1], "greedy").rules
-    {1: (0, 1, -2, -2, -2, -2, 1), 2: (2, 0, 1)}
+    Args:
+        string: Up to 500,000 whole numbers from 0 to 500,000.
+        algorithm: One of those four names.
+        given: A grammar or a set of rules, for the conditional grammar: each that matches at least
+            twice is applied first, and new rules are numbered after them. Wrap them in `Dictionary`
+            to use them for many strings.
+
+    Examples:
+        >>> build_grammar([0, 1, 2] * 4 + [0, 1, 1], "greedy").rules
+        {1: (0, 1, -2, -2, -2, -2, 1), 2: (2, 0, 1)}
     """
     if algorithm not in (*ALGORITHMS, "smallest"):
         raise InputError(f"unknown algorithm {algorithm!r}; use smallest, {', '.join(ALGORITHMS)}")

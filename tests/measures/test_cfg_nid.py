@@ -56,3 +56,16 @@ def test_a_transposed_copy_is_nearest():
     query = Melody("query", tunes[3].pitch + 5, tunes[3].onset, tunes[3].duration)
     found = get_measure("cfg-nid").scan(query, Batch.of(tunes), np.arange(8))
     assert (found.score.argmax(), found.transposition[3]) == (3, 7)
+
+
+@pytest.mark.parametrize("estimate", ["joint", "dictionary"])
+@pytest.mark.parametrize("k", [1, 3, 10, 200])
+def test_pruning_keeps_the_best_and_their_ties(estimate, k):
+    tunes = random_melodies(40)
+    batch, rows = Batch.of(tunes * 3), np.arange(120)
+    measure = get_measure(f"cfg-nid:estimate={estimate}")
+    for query in tunes[:3]:
+        whole, found = measure.scan(query, batch, rows), measure.scan(query, batch, rows, k)
+        kept = whole.score >= np.sort(whole.score)[-min(k, 120)]
+        assert found.score.tolist() == np.where(kept, whole.score, -np.inf).tolist()
+        assert found.transposition[kept].tolist() == whole.transposition[kept].tolist()

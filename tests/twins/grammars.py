@@ -109,6 +109,33 @@ def dictionary_score(x, y):
     return 1 - conditionals / bits(smallest(both), both)
 
 
+def least_size(string, price=2, depth=13):
+    """The dual ascent's bound on 1 + phrases + price · rules."""
+    string, costs, left = tuple(string), [0], defaultdict(list)
+    for end in range(1, len(string) + 1):
+        due = {}
+        for start in range(max(end - depth, 0), end - 1):
+            earlier = [rest for stop, rest in left[string[start:end]] if stop <= start]
+            due[start] = min(earlier, default=inf)
+        options = [costs[-1] + 1, *(costs[start] + 1 + due[start] for start in due)]
+        if due.get(end - depth, inf) < inf:
+            options.append(costs[-1])
+        costs.append(min(options))
+        for start in due:
+            paid = max(costs[end] - costs[start] - 1, 0)
+            left[string[start:end]].append((end, min(due[start] - paid, price)))
+    return 1 + costs[-1]
+
+
+def least_bits(string, terminals):
+    sizes = {price: least_size(string, price) for price in range(2, 18)}
+    return min(
+        max(size - (price - 2) * rules for price, size in sizes.items())
+        * log2(1 + rules + terminals)
+        for rules in range(len(string) + 1)
+    )
+
+
 def tricky_strings(seed, count):
     """Short strings over few symbols, full of runs, periods and copies, so that ties abound."""
     rng = random.Random(seed)

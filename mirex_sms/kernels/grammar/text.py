@@ -12,6 +12,7 @@ MOST_FREQUENT, GREEDY, LONGEST = range(3)  # in the order that wins a tie for th
 FIELD = 21
 """Bits that hold any length, count or symbol."""
 END = (1 << (FIELD - 1)) - 1
+_MARKS = 512
 
 
 @kernel
@@ -68,12 +69,19 @@ def replace_repeated(text: np.ndarray, pattern: np.ndarray, symbol: int) -> int:
 @kernel
 def borrow(text: np.ndarray, bodies: np.ndarray, names: np.ndarray, applied: np.ndarray) -> int:
     """Try the rules `names[i]` → side i of `bodies` on `text`, in place; return its new length."""
+    present = np.zeros(_MARKS, np.bool_)  # by the low bits of a symbol: most rules fail on this
+    for symbol in text:
+        present[symbol & (_MARKS - 1)] = True
     size, start = len(text), 0
     for rule in range(len(names)):
-        stop = start
+        stop, possible = start, True
         while bodies[stop] != END:
+            possible &= present[bodies[stop] & (_MARKS - 1)]
             stop += 1
-        shorter = replace_repeated(text[:size], bodies[start:stop], names[rule])
+        shorter = (
+            replace_repeated(text[:size], bodies[start:stop], names[rule]) if possible else size
+        )
         applied[rule] = shorter < size
+        present[names[rule] & (_MARKS - 1)] |= applied[rule]
         size, start = shorter, stop + 1
     return size
