@@ -66,9 +66,9 @@ def _by_joint_sizes(pairs: Pairs, alone: np.ndarray) -> tuple[np.ndarray, list[S
 
 def _by_dictionaries(pairs: Pairs) -> tuple[np.ndarray, list[Stage]]:
     """1 − (K(x|y*) + K(y|x*)) / K(x#y). The greedy grammar's K is no less than the smallest's."""
-    every = np.indices(pairs.shape).reshape(2, -1)
-    greedy = pairs.joint_sizes(*every, GREEDY_BITS).reshape(pairs.shape)
-    given = pairs.conditional_bits(*every, exact=False).reshape(pairs.shape)
+    places, shifts = np.indices(pairs.shape).reshape(2, -1)
+    greedy = pairs.joint_sizes(places, shifts, GREEDY_BITS).reshape(pairs.shape)
+    given = pairs.conditional_bits(places, shifts, exact=False).reshape(pairs.shape)
 
     def closer(places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         given[places, shifts] = pairs.conditional_bits(places, shifts, exact=True)

@@ -44,7 +44,7 @@ def _distinct(text: np.ndarray) -> int:
     seen = np.zeros(SEPARATOR + 1, np.bool_)
     for symbol in text[:-1]:
         seen[symbol] = True
-    return np.count_nonzero(seen)
+    return int(seen.sum())
 
 
 @part
