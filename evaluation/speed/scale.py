@@ -1,7 +1,7 @@
 """The tune families among distractors, at 10,000, 100,000 and 1,000,000 melodies.
 
-It needs 2 GB of temporary space. Nearly all of its time goes on the exhaustive searches that the
-shortlist is judged against, so at a million it takes every `EVERY`-th query of each kind.
+It needs 4 GB of temporary space. The exhaustive searches that the shortlist is judged against are
+slow, so at a million it takes every `EVERY`-th query of each kind.
 """
 
 import os
@@ -14,17 +14,22 @@ from statistics import fmean
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
+
 from evaluation.quality import Benchmark, Case
 from evaluation.speed.calls import peak_megabytes
+from evaluation.speed.release import RELEASE, release
 from evaluation.speed.timing import Row, side_by_side
 from mirex_sms import Collection, Melody
 from mirex_sms.evaluation.metrics import Ranked, Truth, get_metric
+from mirex_sms.index import bundle
+from mirex_sms.measures.corpus import positions_of
 from mirex_sms.web.app import create_app
 from mirex_sms.web.site import Site
 
 SIZES = 10_000, 100_000, 1_000_000
-EVERY = int(os.environ.get("MIREX_SMS_SCALE_EVERY", 2))
-TIMED = 6  # queries of each kind
+EVERY = int(os.environ.get("MIREX_SMS_SCALE_EVERY", 6))
+TIMED, SCANNED = 10, 2  # queries of each kind, and those of them that are also timed exhaustively
 DEPTH = 500  # hits that average precision sees; so few do not lengthen a default shortlist
 MEGABYTES, BYTES_A_MELODY = 2_000, 2_000
 
@@ -39,9 +44,13 @@ def run(data: Path) -> Iterator[Row]:
             yield from _building(families, size, path)
         collections = [Collection.open(path) for path in paths]
         yield from _opening(collections)
-        for kind, of_kind in (("whole tune", cases.wholes), ("fragment", cases.fragments)):
-            queries = [case.query for case in of_kind[:: len(of_kind) // TIMED]]
+        timed = {
+            kind: [case.query for case in of_kind[:: len(of_kind) // TIMED]]
+            for kind, of_kind in (("whole tune", cases.wholes), ("fragment", cases.fragments))
+        }
+        for kind, queries in timed.items():
             yield from _searching(collections, kind, queries)
+        yield from _against_the_release(collections[-1], timed, Path(scratch, "format-1.sms"))
         for tunes in collections[1:]:
             yield from _cost(tunes, cases, EVERY if tunes is collections[-1] else 1)
 
@@ -82,20 +91,53 @@ def _opening(collections: Sequence[Collection]) -> Iterator[Row]:
                 yield Row(f"{size:,}: {what}", taken, f"at {SIZES[0]:,}", small, 3)
 
 
+def _search(tunes: Collection, queries: list[Melody], shortlist: int | None = None) -> None:
+    for query in queries:
+        tunes.search(query, threads=1, shortlist=shortlist)
+
+
 def _searching(
     collections: Sequence[Collection], kind: str, queries: list[Melody]
 ) -> Iterator[Row]:
-    def search(tunes: Collection, shortlist: int | None) -> None:
-        for query in queries:
-            tunes.search(query, threads=1, shortlist=shortlist)
-
-    defaults = [partial(search, tunes, None) for tunes in collections]
+    defaults = [partial(_search, tunes, queries) for tunes in collections]
     small, *larger = (taken / len(queries) for taken in side_by_side(*defaults, repeats=3))
     for tunes, taken in zip(collections[1:], larger, strict=True):
-        (scan,) = side_by_side(partial(search, tunes, 0), repeats=1, warm=False)
         what, last = f"{len(tunes):,}: default search, {kind}", tunes is collections[-1]
-        yield Row(what, taken, "exhaustive", scan / len(queries), 1 / 20 if last else None)
         yield Row(what, taken, f"at {SIZES[0]:,}", small, 10)
+        (ours,) = side_by_side(partial(_search, tunes, queries[:SCANNED]), repeats=3)
+        (scan,) = side_by_side(partial(_search, tunes, queries[:SCANNED], 0), repeats=1, warm=False)
+        what, goal = f"the same, {SCANNED} of the queries", 1 / 20 if last else None
+        yield Row(what, ours / SCANNED, "exhaustive", scan / SCANNED, goal)
+
+
+def _against_the_release(
+    tunes: Collection, timed: dict[str, list[Melody]], path: Path
+) -> Iterator[Row]:
+    _write_format_1(tunes, path)
+    with release() as old:
+        old.execute("tunes = sms.Collection.open(path); tunes.prepare()", path=path)
+        for kind, queries in timed.items():
+            notes = [query.notes for query in queries]
+            old.execute("queries = list(map(sms.Melody.from_notes, notes))", notes=notes)
+            theirs = old.job("for query in queries: tunes.search(query, threads=1)")
+            now, then = side_by_side(partial(_search, tunes, queries), theirs, repeats=3)
+            what = f"{len(tunes):,}: default search, {kind}"
+            yield Row(what, now / len(queries), RELEASE, then / len(queries), 0.5)
+
+
+def _write_format_1(tunes: Collection, path: Path) -> None:
+    """The notes and ids, for the release. Its own writer would take a minute."""
+    with path.open("wb") as file:
+        bundle.write({"about": bundle.from_json({"format": 1})}, file)
+        for batch, _, positions in tunes.spans():
+            names = "offsets", "pitch", "onset", "has_rhythm"
+            arrays = {name: getattr(batch, name) for name in names}
+            arrays["duration"] = batch.durations[:]
+            arrays |= bundle.Texts.arrays("id", (tunes.ids[position] for position in positions))
+            for name in ("title", "details"):
+                arrays |= bundle.Texts.arrays(name, [""] * len(batch))
+            bundle.write(arrays, file)
+        bundle.write({"order": np.argsort(positions_of(tunes.spans())).astype("<i4")}, file)
 
 
 def _figures(
