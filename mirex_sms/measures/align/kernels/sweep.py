@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
 from mirex_sms.kernels.jit import kernel
 from mirex_sms.kernels.lanes import (
@@ -32,7 +35,22 @@ ROW_UNIT = 8  # bytes; a processor can multiply an index by this for nothing
 ZERO = -128  # scores count from the bottom of the signed range, where sums stop by themselves
 SURE = 255  # the score at which a sweep stops counting
 _FIRST_STEPS = 4  # after which the sieve goes on only where some place is left
+_AHEAD, _NOTES_AHEAD = 16, 2048  # how many candidates, or pitches, are fetched before their turn
 _load_narrow = loader(NARROW)
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring an item into the cache. An index outside the array does no harm."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        item = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        address, word = builder.bitcast(item, cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, to keep, data
+
+    return types.void(array, types.intp), emit
 
 
 def _shuffle(picks: list[int]) -> Any:
@@ -150,6 +168,9 @@ def sweep(
             notes = min(starts[np.uint64(place + 1)] - first, most_notes)
             if count and notes != length:
                 break
+            later = places[np.uint64(min(done + count + _AHEAD, len(places) - 1))]
+            for line in range(3):
+                _prefetch(symbols, starts[np.uint64(later)] + min(line * LANES // 2, notes))
             firsts[np.uint64(count)] = first
             count, length = count + 1, notes
         if narrow:
@@ -221,6 +242,7 @@ def sieve(pitch: np.ndarray, offsets: np.ndarray, steps: np.ndarray, octaves: bo
         reach = max(reach, steps[i, 0] + 1)
     for start in range(0, len(pitch), LANES):
         if len(steps) and start + LANES + reach <= len(pitch):
+            _prefetch(pitch, start + _NOTES_AHEAD)
             excess = fill(load(pitch, start), 0)
             for i in range(_FIRST_STEPS):
                 excess = most(excess, _excess(pitch, start, steps, min(i, len(steps) - 1), octaves))
