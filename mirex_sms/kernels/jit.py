@@ -8,17 +8,19 @@ from typing import Any
 import numba
 from numba.core import event
 
+from mirex_sms.kernels.compiler import Compiler
 from mirex_sms.notices import log
 from mirex_sms.source import checksum, imported_files
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """`numba.njit`, as `@kernel` or `@kernel(inline="always")`."""
+    """`numba.njit`, as `@kernel` or `@kernel(inline="always")`. See also `compiler.inner`."""
     if function is None:
         return partial(kernel, **options)
     # Numba's cache misses a change to a callee in another file, but it does go by this name.
     function.__qualname__ += _stamp(Path(function.__code__.co_filename))
     options = {"nogil": True, "error_model": "numpy", **options}
+    options |= {"no_cfunc_wrapper": True, "pipeline_class": Compiler}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable

@@ -6,6 +6,7 @@ Features look at most `WINDOW` notes around, so a passage reads alike in a tune 
 
 import numpy as np
 
+from mirex_sms.kernels.compiler import inner
 from mirex_sms.kernels.jit import kernel
 
 PITCH_FEATURES = ("opening", "step in", "step out", "height", "commonness")
@@ -37,7 +38,7 @@ EDGES = np.array(
 )
 
 
-@kernel(inline="always")
+@inner
 def _median(gaps: np.ndarray) -> float:
     """The upper median of the gaps between distinct onsets, by halving the range of values."""
     low, high, count = np.inf, 0.0, 0
@@ -56,7 +57,7 @@ def _median(gaps: np.ndarray) -> float:
     return low
 
 
-@kernel(inline="always")
+@inner
 def _ticks(units: float) -> int:
     """A length in ticks. One close to a whole or half unit was meant to be that."""
     halves = int(2 * units + 0.5001)
@@ -65,7 +66,7 @@ def _ticks(units: float) -> int:
     return int(min(units, 1e6) * UNIT + 0.5001)
 
 
-@kernel
+@inner
 def _accents(
     phases: np.ndarray,
     weight: np.ndarray,
@@ -103,7 +104,7 @@ def _accents(
         accents[i] = int(10_000 * accents[i] / trusted + 0.5001)
 
 
-@kernel(inline="always")
+@inner
 def _rank_level(values: np.ndarray, i: int, first: int, last: int) -> int:
     below = 0
     for j in range(first, last):
@@ -111,7 +112,7 @@ def _rank_level(values: np.ndarray, i: int, first: int, last: int) -> int:
     return below * LEVELS // (2 * (last - first))
 
 
-@kernel(inline="always")
+@inner
 def _mark_repeats(sound: np.ndarray, notes: np.ndarray) -> None:
     """Mark the notes that play again the section just before them, all but its last quarter."""
     i = SHORTEST_SECTION

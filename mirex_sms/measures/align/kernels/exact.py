@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from mirex_sms.kernels.compiler import inner
 from mirex_sms.kernels.jit import kernel
 
 TOLERANCE = 0.04  # of a note's length plus the mean length: room for a file's rounding of times
 _SIEVE = 4  # steps that are compared in one word before any more are looked at
 
 
-@kernel(inline="always")
+@inner
 def _step(pitch: np.ndarray, i: int, widest: int) -> int:
     after, before = np.int64(pitch[np.uint64(i + 1)]), np.int64(pitch[np.uint64(i)])
     if not widest:
@@ -16,7 +17,7 @@ def _step(pitch: np.ndarray, i: int, widest: int) -> int:
     return max(-widest, min(int(after - before), widest)) + 128
 
 
-@kernel(inline="always")
+@inner
 def _same_rhythm(ours: np.ndarray, theirs: np.ndarray, start: int) -> bool:
     steps = len(ours) - 1
     span, our_span = theirs[start + steps] - theirs[start], ours[steps] - ours[0]

@@ -7,6 +7,7 @@ is a sum of minima plus one term for each note: two instructions a feature, in s
 
 import numpy as np
 
+from mirex_sms.kernels.compiler import inner
 from mirex_sms.kernels.jit import kernel
 from mirex_sms.kernels.lanes import (
     Lanes,
@@ -37,7 +38,7 @@ EMBEDDED = FEATURES + 4
 # last row holds what to add to any pair's score to make it a byte.
 
 
-@kernel(inline="always")
+@inner
 def _look_up(costs: np.ndarray, row: int, levels: Lanes) -> Lanes:
     values = fill(levels, costs[row, LEVELS - 1])
     for level in range(LEVELS - 1, 0, -1):
@@ -46,7 +47,7 @@ def _look_up(costs: np.ndarray, row: int, levels: Lanes) -> Lanes:
     return values
 
 
-@kernel(inline="always")
+@inner
 def _embed(packed: np.ndarray, j: int, costs: np.ndarray, columns: np.ndarray) -> Lanes:
     """Write column `j` of the embedded candidates, and return its notes' match scores."""
     source, target = j * NOTE_BYTES * LANES, j * EMBEDDED * LANES
@@ -69,7 +70,7 @@ def _embed(packed: np.ndarray, j: int, costs: np.ndarray, columns: np.ndarray) -
     return match
 
 
-@kernel(inline="always")
+@inner
 def score_pairs(query: np.ndarray, columns: np.ndarray, j: int, pairs: np.ndarray) -> None:
     """Column `j` against each note of the query: with the same pitch, and with another."""
     note = load_several(load(columns, 0), columns, j * EMBEDDED * LANES, EMBEDDED)
@@ -82,7 +83,7 @@ def score_pairs(query: np.ndarray, columns: np.ndarray, j: int, pairs: np.ndarra
         store(pairs, (2 * i + 1) * LANES, subtract(pair, mismatch))
 
 
-@kernel(inline="always")
+@inner
 def _advance(
     query: np.ndarray,
     pairs: np.ndarray,
@@ -106,7 +107,7 @@ def _advance(
     return top
 
 
-@kernel(inline="always")
+@inner
 def _choose_shifts(
     ours: np.ndarray, theirs: np.ndarray, tries: int, fits: np.ndarray, shifts: np.ndarray
 ) -> None:
@@ -128,7 +129,7 @@ def _choose_shifts(
         store(shifts, turn * LANES, shift)
 
 
-@kernel
+@inner
 def lay_out(
     notes: np.ndarray,
     starts: np.ndarray,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mirex_sms.kernels.compiler import inner
 from mirex_sms.kernels.jit import kernel
 
 NEIGHBOUR = 4  # semitones from a note to one that decorates it, at most
@@ -14,7 +15,7 @@ _EVEN = 0.03  # the oddness that rounding may give to a plain length
 _AROUND, _CHUNK = 48, 32  # the pace is taken for a chunk of notes, from so many more on each side
 
 
-@kernel(inline="always")
+@inner
 def _turns_back(pitch: np.ndarray, i: int, last: int) -> bool:
     """Whether the note after `i` is a neighbour of it, and is followed by its pitch again."""
     if i + 2 >= last:
@@ -22,7 +23,7 @@ def _turns_back(pitch: np.ndarray, i: int, last: int) -> bool:
     return pitch[i + 2] == pitch[i] and 0 < abs(pitch[i + 1] - pitch[i]) <= NEIGHBOUR
 
 
-@kernel(inline="always")
+@inner
 def _pace(pitch: np.ndarray, gap: np.ndarray, first: int, last: int, room: np.ndarray) -> float:
     count = 0
     circling_until = -1
@@ -39,14 +40,14 @@ def _pace(pitch: np.ndarray, gap: np.ndarray, first: int, last: int, room: np.nd
     return room[count // 3] if count >= FEWEST else 0.0
 
 
-@kernel(inline="always")
+@inner
 def _oddness(length: float, pace: float) -> float:
     """How far a length is from a whole number of paces; a half counts as a little odd."""
     paces = length / pace
     return min(abs(paces - np.rint(paces)), 0.1 + abs(paces - np.floor(paces) - 0.5))
 
 
-@kernel
+@inner
 def _end_of_shake(pitch: np.ndarray, gap: np.ndarray, i: int, n: int, pace: float) -> int:
     """The last note of a roll, trill or mordent that begins at `i`, or `i` itself."""
     quick = QUICK * pace
