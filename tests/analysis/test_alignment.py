@@ -45,7 +45,8 @@ def test_the_path_is_the_twin_s(seed):
     rng = np.random.default_rng(seed)
     notes, columns = rng.integers(1, 12, 2)
     pair = rng.integers(-8, 5, (notes, columns)).astype(np.float32)
-    costs = pair, rng.integers(0, 3, columns).astype(np.float32), 1.0, 3.0
+    jumps = (rng.choice([2.0, 3.0, 4.0], count) for count in (notes, columns))
+    costs = pair, rng.integers(0, 3, columns).astype(np.float32), 1.0, *jumps
     total, path = best_path(*costs)
     assert total == twin.best_total(*costs) == twin.total_of(path, *costs)
 
@@ -96,6 +97,27 @@ def test_a_strain_that_few_have_stays_in_one_piece():
     found = align_variants([in_turn(first, second)] * 8 + [in_turn(first, rare, second)] * 2)
     assert found.notes.shape == (10, 90)
     assert (found.kinds[8:] == 3).sum() == 60
+
+
+@pytest.mark.parametrize("with_repeats", [1, 3])
+def test_a_repeat_that_others_lack_is_set_aside_whole_and_after_its_first_playing(with_repeats):
+    rng = np.random.default_rng(2)
+    first, second = tune(rng, 20), tune(rng, 36)
+    plain, repeated = in_turn(first, second), in_turn(first, first, second, second)
+    found = align_variants([plain] * 2 + [repeated] * with_repeats)
+    assert np.flatnonzero(found.notes[0] >= 0).tolist() == [*range(20), *range(40, 76)]
+
+
+def test_repeat_signs_settle_where_the_gaps_are():
+    """The second strain ends as the first, so one long gap in mid-phrase would fit as well."""
+    first, middle = "CCGG|AAGG|FFEE|DDCC", "GGFF|EEDE|GFFE|EDDB"
+    strains = first, f"{middle}|{first}"
+    plain, repeated = (
+        sms.parse_abc("M:4/4\nL:1/4\nK:C\n" + form.format(*strains))
+        for form in ("{}|{}|", "|:{}:||:{}:|")
+    )
+    found = align_variants([plain, plain, repeated])
+    assert np.flatnonzero(found.notes[0] >= 0).tolist() == [*range(16), *range(32, 64)]
 
 
 def run(*arguments):

@@ -15,7 +15,7 @@ from mirex_sms.measures.corpus import Span
 from mirex_sms.measures.registry import pair_alignment
 from mirex_sms.melody import Melody
 
-__all__ = ["Alignment", "align_together", "align_variants", "resemblances"]
+__all__ = ["Alignment", "align_together", "align_variants"]
 
 MOST_MELODIES, MOST_NOTES = 1_000, 2_000
 """Of three or more melodies, and of each of them."""
@@ -40,10 +40,10 @@ def align_together(melodies: Iterable[Melody]) -> Alignment:
     """From end to end, also for two, where `align` pairs only the passage that fits best."""
     given = tuple(replace(melody, polyphony=None) for melody in as_melodies(melodies))
     _check(given)
-    order = _closest_first(resemblances(given))
-    rows = np.arange(len(given))
-    keys = Align().scan(given[order[0]], Batch.of(given), rows).transposition
-    profile = Profile(given, order[0])
+    batch, rows = Batch.of(given), np.arange(len(given))
+    order = _closest_first(Align().resemblance([Span(batch, rows, rows)], rows))
+    keys = Align().scan(given[order[0]], batch, rows).transposition
+    profile = Profile(given, batch, order[0])
     for row in order[1:]:
         profile.add(row, -int(keys[row]))
     for row in order * _REVISIONS * (len(given) > 1):
@@ -60,12 +60,6 @@ def _check(melodies: Sequence[Melody]) -> None:
                 f"{melody.id}: too long to align with several others "
                 f"(the limit is {MOST_NOTES:,} notes)"
             )
-
-
-def resemblances(melodies: Sequence[Melody]) -> np.ndarray:
-    """How alike each two of the melodies are, from 0 to 1."""
-    rows = np.arange(len(melodies))
-    return Align().resemblance([Span(Batch.of(melodies), rows, rows)], rows)
 
 
 def _closest_first(alike: np.ndarray) -> list[int]:

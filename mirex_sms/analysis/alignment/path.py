@@ -9,13 +9,13 @@ _PAIR, _SKIP, _ADD, _JUMP_COLUMNS, _JUMP_NOTES = range(5)
 
 @kernel
 def best_path(
-    pair: np.ndarray, skip: np.ndarray, add: float, jump: float
+    pair: np.ndarray, skip: np.ndarray, add: float, note_jump: np.ndarray, column_jump: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """The highest total, and the column of each note on the way to it, or -1 if it has none.
 
     `pair[note, column]` is gained by a note in a column. A column without a note costs its `skip`
-    and a note without a column `add`; any run of either costs `jump` at most, so that a strain
-    that is missing or repeated stays in one piece.
+    and a note without a column `add`; any run of either costs no more than the jump from its first
+    note or column, so that a strain that is missing or repeated stays in one piece.
     """
     notes, columns = pair.shape
     moves = np.zeros((notes + 1, columns + 1), np.uint8)
@@ -31,16 +31,16 @@ def best_path(
                 total, move = totals[j - 1] - skip[j - 1], _SKIP
             if i and j and above[j - 1] + pair[i - 1, j - 1] > total:
                 total, move = above[j - 1] + pair[i - 1, j - 1], _PAIR
-            if row_best - jump > total:
-                total, move, jumped_from[i, j] = row_best - jump, _JUMP_COLUMNS, row_best_at
-            if column_best[j] - jump > total:
-                total, move = column_best[j] - jump, _JUMP_NOTES
+            if row_best > total:
+                total, move, jumped_from[i, j] = row_best, _JUMP_COLUMNS, row_best_at
+            if column_best[j] > total:
+                total, move = column_best[j], _JUMP_NOTES
                 jumped_from[i, j] = column_best_at[j]
             totals[j], moves[i, j] = total, move
-            if total > row_best:
-                row_best, row_best_at = total, j
-            if total > column_best[j]:
-                column_best[j], column_best_at[j] = total, i
+            if j < columns and total - column_jump[j] > row_best:
+                row_best, row_best_at = total - column_jump[j], j
+            if i < notes and total - note_jump[i] > column_best[j]:
+                column_best[j], column_best_at[j] = total - note_jump[i], i
         above, totals = totals, above
 
     path = np.full(notes, -1, np.int64)

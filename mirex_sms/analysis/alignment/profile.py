@@ -5,29 +5,55 @@ from collections.abc import Sequence
 import numpy as np
 
 from mirex_sms.analysis.alignment.path import best_path
+from mirex_sms.batch import Batch
+from mirex_sms.measures.align.features import REPEATED
+from mirex_sms.measures.align.notes import notes_part, plain_lengths
 from mirex_sms.measures.alignment import GAP, in_octave, note_lengths
 from mirex_sms.melody import Melody
 
 _ADD, _SKIP, _JUMP = 0.7, 0.7, 5.0  # against about 2 for an equal note
+_JUMP_OVER_REPEAT = -0.1  # a small gain, so that of two playings the second is passed over
 _FITS = 0.6  # the total for each note, below which a melody is tried in every key
 _PITCHES, _LENGTHS, _BEATS = 24, 33, 24  # values of each trait; pitches go round in two octaves
 _PER_DOUBLING = 4  # values of length
 
 
 def _likeness() -> np.ndarray:
-    """What two values gain together: pitch, length, the length before, and place in the bar."""
+    """What two values gain together: pitch, length, the length before, and place in the bar.
+
+    The first value means unknown and the last the start of a repeat. Neither gains anything.
+    """
     from scipy.linalg import block_diag, circulant, toeplitz
 
     apart = np.minimum(np.arange(_PITCHES), _PITCHES - np.arange(_PITCHES))
     pitch = np.select([apart == 0, apart == 12, apart == 1, apart == 2], [1.3, 0.7, 0, -0.2], -0.6)
     length = toeplitz(np.interp(range(_LENGTHS), [0, 3, 8], [0.5, -0.2, -0.5]))
-    unknown = np.zeros((1, 1))
+    nothing = np.zeros((1, 1))
     tables = circulant(pitch), length, length / 3, 0.6 * np.eye(_BEATS) - 0.2
-    return block_diag(unknown, *tables).astype(np.float32)
+    return block_diag(nothing, *tables, nothing).astype(np.float32)
 
 
 _LIKENESS = _likeness()
 _FIRST_VALUES = 1 + np.cumsum([0, _PITCHES, _LENGTHS, _LENGTHS])
+_REPEAT_START = len(_LIKENESS) - 1
+
+
+def _repeat_starts(melodies: Sequence[Melody], batch: Batch) -> list[np.ndarray]:
+    """For each melody, whether each note begins the second playing of a section.
+
+    Repeat signs say so best. Without any, the repeats are those that `align` finds.
+    """
+    repeated = notes_part(batch)["packed"][:, 0] >= REPEATED
+    starts = np.zeros(len(batch.pitch), np.bool_)
+    starts[plain_lengths(batch) >= 0] = repeated & ~np.append(False, repeated[:-1])
+    signed = (np.diff(melody.written_onset, prepend=-np.inf) < 0 for melody in melodies)
+    found = np.split(starts, batch.offsets[1:-1])
+    return [signs if signs.any() else heard for signs, heard in zip(signed, found, strict=True)]
+
+
+def _jumps(repeat_starts: np.ndarray) -> np.ndarray:
+    """What it costs to jump from each place, by the share of its notes that start a repeat."""
+    return _JUMP + (_JUMP_OVER_REPEAT - _JUMP) * repeat_starts.astype(float)
 
 
 def _places_in_bar(melody: Melody) -> np.ndarray | None:
@@ -40,10 +66,12 @@ def _places_in_bar(melody: Melody) -> np.ndarray | None:
 class Profile:
     """Melodies are added one at a time, each along the columns of those before it."""
 
-    def __init__(self, melodies: Sequence[Melody], first: int) -> None:
+    def __init__(self, melodies: Sequence[Melody], batch: Batch, first: int) -> None:
+        """The `batch` has the same melodies."""
         self._melodies, self._first = melodies, first
         self._lengths = [np.log2(note_lengths(melody)) for melody in melodies]
         self._beats = list(map(_places_in_bar, melodies))
+        self._repeat_starts = _repeat_starts(melodies, batch)
         self._paces = np.array([lengths.mean() for lengths in self._lengths])
         self.shifts = np.zeros(len(melodies), np.int64)
         # A column keeps its number for good. `_order` lists those that have notes, left to right.
@@ -57,7 +85,7 @@ class Profile:
     def _traits(self, row: int, shift: int) -> np.ndarray:
         """Each note's value of each trait, as a row of `_LIKENESS`."""
         melody, beats = self._melodies[row], self._beats[row]
-        traits = np.zeros((len(melody), 4), np.int64)
+        traits = np.zeros((len(melody), 5), np.int64)
         traits[:, 0] = _FIRST_VALUES[0] + (melody.pitch + shift) % _PITCHES
         if melody.has_rhythm:
             steps = np.rint(_PER_DOUBLING * (self._lengths[row] - self._paces[row]))
@@ -65,6 +93,7 @@ class Profile:
             traits[:, 1], traits[1:, 2] = _FIRST_VALUES[1] + length, _FIRST_VALUES[2] + length[:-1]
         if beats is not None:
             traits[:, 3] = _FIRST_VALUES[3] + beats
+        traits[self._repeat_starts[row], 4] = _REPEAT_START
         return traits
 
     def _enter(self, row: int, columns: np.ndarray, traits: np.ndarray) -> None:
@@ -75,9 +104,11 @@ class Profile:
     def _path(self, traits: np.ndarray) -> tuple[float, np.ndarray]:
         # A column that few rows have counts for less, but enough for a rare strain to line up.
         filled, rows = self._filled[self._order], len(self._rows)
-        gains = _LIKENESS[traits].sum(axis=1) @ self._counts[self._order].T
+        counts = self._counts[self._order]
+        gains = _LIKENESS[traits[:, :4]].sum(axis=1) @ counts.T
         gains /= np.sqrt(filled * rows)
-        return best_path(gains, _SKIP * filled / np.float32(rows), _ADD, _JUMP)
+        jumps = _jumps(traits[:, 4] == _REPEAT_START), _jumps(counts[:, _REPEAT_START] / filled)
+        return best_path(gains, _SKIP * filled / np.float32(rows), _ADD, *jumps)
 
     def add(self, row: int, key: int) -> None:
         """Add a melody, moved by about `key` semitones unless another key suits it far better."""

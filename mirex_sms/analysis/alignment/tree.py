@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
 
-from mirex_sms.analysis.alignment import resemblances
+from mirex_sms.batch import Batch
+from mirex_sms.measures.align import Align
+from mirex_sms.measures.align.pairs import Resemblances
+from mirex_sms.measures.corpus import Span
 from mirex_sms.melody import Melody
 
 ROW, WIDTH = 28, 160  # pixels
@@ -23,9 +26,20 @@ class Tree(NamedTuple):
     width: int = WIDTH
 
 
+def _distances(melodies: Sequence[Melody]) -> np.ndarray:
+    """Condensed, as `linkage` takes them, and by the scores that make families."""
+    rows, lengths = np.arange(len(melodies)), np.array(list(map(len, melodies)))
+    resemblances = Resemblances(Align(), [Span(Batch.of(melodies), rows, rows)])
+    pairs = np.array(np.triu_indices(len(rows), 1))
+    longer, shorter = np.where(lengths[pairs[0]] >= lengths[pairs[1]], pairs, pairs[::-1])
+    order, distances = np.argsort(longer, stable=True), np.empty(len(longer))
+    distances[order] = 1 - resemblances(longer[order], shorter[order])
+    return distances.clip(0)
+
+
 def tree_of(melodies: Sequence[Melody]) -> Tree:
     """The tree of two or more melodies."""
-    joins = linkage(squareform(1 - resemblances(melodies), checks=False).clip(0), "average")
+    joins = linkage(_distances(melodies), "average")
     order = leaves_list(joins).tolist()
     points = {leaf: (float(WIDTH), ROW * (place + 0.5)) for place, leaf in enumerate(order)}
     path = ""
