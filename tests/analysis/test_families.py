@@ -7,6 +7,7 @@ import pytest
 
 import mirex_sms as sms
 from mirex_sms.analysis.families import Member, candidates, find_families, links
+from mirex_sms.analysis.families.membership import Memberships, Ties
 from mirex_sms.analysis.families.sharing import most_shared, runs_before
 from mirex_sms.analysis.labels import b_cubed, labels_of
 from mirex_sms.batch import Batch
@@ -141,6 +142,11 @@ def test_a_distant_member_is_the_weakest_and_its_copy_does_not_vouch_for_it(tmp_
     assert rows["far.mid"].strength == rows["far2.mid"].strength < rows["0.mid"].strength - 0.1
     assert (rows["far.mid"].closest, rows["far.mid"].name[1:]) == ("far2.mid", ".mid")
     assert rows["000/000.mid"][3:] == (None, None, "000/000.mid")
+
+
+def test_of_two_equal_halves_only_the_less_central_is_doubtful():
+    ties = Ties(np.array([0, 2, 1]), np.array([1, 3, 2]), np.array([0.9, 0.6, 0.3]))
+    assert Memberships.of(ties, np.zeros(4, bool)).strength.tolist() == [0.9, 0.9, 0.3, 0.3]
 
 
 def test_a_name_survives_additions_that_move_the_centre(tmp_path):

@@ -39,24 +39,30 @@ class Memberships(NamedTuple):
     def of(ties: Ties, is_copy: np.ndarray) -> "Memberships":
         """A family is built up from its strongest links, and each counts for its smaller side.
 
+        Of two equal sides that is the less central, but two lone melodies both share their link.
         Exact duplicates add nothing to a side, so that copies of a stranger do not vouch for it.
         """
         count, needed = len(is_copy), backbone(ties)
-        strength, closest, sizes = [np.nan] * count, [-1] * count, (~is_copy).astype(int).tolist()
+        distinct = ties.take(~is_copy[ties.first] & ~is_copy[ties.second])
+        ends, weights = np.append(distinct.first, distinct.second), np.tile(distinct.strength, 2)
+        centrality = np.bincount(ends, weights, count)
+        strength, closest = [np.nan] * count, [-1] * count
+        sizes, most_central = (~is_copy).astype(int).tolist(), centrality.tolist()
         joined, sides = Components(), {}
         for first, second, link in zip(*(column.tolist() for column in needed), strict=True):
             for end, other in (first, second), (second, first):
                 if closest[end] < 0:
                     strength[end], closest[end], sides[end] = link, other, [end]
-            smaller, larger = sorted(map(joined.root, (first, second)), key=sizes.__getitem__)
-            for member in sides[smaller] + sides[larger] * (sizes[smaller] == sizes[larger]):
+            roots = joined.root(first), joined.root(second)
+            smaller, larger = sorted(roots, key=lambda root: (sizes[root], most_central[root]))
+            are_lone = sizes[smaller] == sizes[larger] <= 1
+            for member in sides[smaller] + (sides[larger] if are_lone else []):
                 strength[member] = link
             joined.join(smaller, larger)
             sides[larger] += sides.pop(smaller)
             sizes[larger] += sizes[smaller]
-        distinct = ties.take(~is_copy[ties.first] & ~is_copy[ties.second])
-        ends, weights = np.append(distinct.first, distinct.second), np.tile(distinct.strength, 2)
-        return Memberships(np.array(strength), np.array(closest), np.bincount(ends, weights, count))
+            most_central[larger] = max(most_central[larger], most_central[smaller])
+        return Memberships(np.array(strength), np.array(closest), centrality)
 
 
 class Components:
@@ -84,8 +90,8 @@ def backbone(ties: Ties) -> Ties:
     from scipy.sparse.csgraph import minimum_spanning_tree
 
     ends = np.array(ties[:2], np.int32)
-    count, turns = ends.max(initial=0) + 1, np.arange(1.0, len(ties.first) + 1)
-    tree = minimum_spanning_tree(csr_array((turns, tuple(ends)), (count, count)))
+    count, ranks = ends.max(initial=0) + 1, np.arange(1.0, len(ties.first) + 1)
+    tree = minimum_spanning_tree(csr_array((ranks, tuple(ends)), (count, count)))
     return ties.take(np.sort(tree.data).astype(np.int64) - 1)
 
 
