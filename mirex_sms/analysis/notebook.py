@@ -2,11 +2,11 @@
 
 from functools import singledispatch
 
-import numpy as np
 from markupsafe import Markup
 
 from mirex_sms.analysis.alignment.staves import alignment_svg
 from mirex_sms.formats.notation import Passage, engraving
+from mirex_sms.formats.notation.passage import stop_after
 from mirex_sms.measures.alignment import Alignment
 from mirex_sms.melody import Melody
 from mirex_sms.notices import counted, printable
@@ -52,8 +52,7 @@ def _passage(hit: Hit) -> Passage:
     """One line from the first matched note on."""
     melody, notes = hit.melody, hit.place.notes.tolist()
     start = min(notes, default=0)
-    last_onset = np.unique(melody.onset[start:])[:_HIT_NOTES][-1]  # a chord takes one note's room
-    stop = int(melody.onset.searchsorted(last_onset, "right"))
+    stop = stop_after(melody, start, _HIT_NOTES)
     return Passage(melody, start, stop, dict.fromkeys(notes, "marked"), _HIT_BARS, _LEAD_IN)
 
 

@@ -75,10 +75,11 @@ def _csv(batch: Iterable[Results]) -> Iterator[str]:
 
 
 def _json(batch: Iterable[Results]) -> Iterator[str]:
-    return _json_list(chain.from_iterable(map(records, batch)))
+    return json_list(chain.from_iterable(map(records, batch)))
 
 
-def _json_list(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
+def json_list(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """A JSON list with a row on each line, piece by piece."""
     opening = "[\n"
     for row in rows:
         yield opening + json.dumps(row)
@@ -102,5 +103,5 @@ def write_occurrences(found: Iterable[Occurrence], format: str, inverted: bool) 
     columns = OCCURRENCE_COLUMNS + ("inverted",) * inverted
     rows = ({name: getattr(occurrence, name) for name in columns} for occurrence in found)
     if format == "json":
-        return _json_list(rows)
+        return json_list(rows)
     return (csv_text([row]) for row in chain([columns], map(dict.values, rows)))

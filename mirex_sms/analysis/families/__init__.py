@@ -90,10 +90,7 @@ class Families:
 
     def of(self, id: str) -> int:
         """The family of a melody."""
-        position = self.sources.position(id)
-        if position is None:
-            raise KeyError(f"{self.sources} has no melody {id!r}")
-        return int(self.family[position])
+        return int(self.family[self.sources.index(id)])
 
     def members(self, family: int) -> list[str]:
         """The ids of a family's melodies, in order."""

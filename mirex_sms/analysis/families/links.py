@@ -54,7 +54,7 @@ class Linker:
         return (self._scorer(first, second) - level[first] - level[second]) / np.float32(unit)
 
     def links(self) -> Links:
-        """All that are worth keeping."""
+        """Each row's `NEIGHBOURS` strongest, if they are above `WEAKEST`."""
         if self.count <= (_ALL_SCORED_IF_SLOW if self._scorer.measure.slow else _ALL_SCORED):
             return self._link(all_earlier, "Finding relatives")
         passages = by_passages(self._scorer.spans(np.arange(self.count)), self.count)
@@ -77,11 +77,10 @@ class Linker:
         def link(block: range) -> Links:
             first, second = offer(block)
             strength = self.strengths(first, second)
-            kept = np.flatnonzero(strength > WEAKEST)
-            kept = np.sort(kept[turns(first[kept], strength[kept], NEIGHBOURS) < NEIGHBOURS])
-            return Links(
-                first[kept].astype(np.int32), second[kept].astype(np.int32), strength[kept]
-            )
+            strong = np.flatnonzero(strength > WEAKEST)
+            best = strong[ranks(first[strong], strength[strong], NEIGHBOURS) < NEIGHBOURS]
+            ends = first[best].astype(np.int32), second[best].astype(np.int32)
+            return Links(*ends, strength[best])
 
         step = min(1 + self.count // 50, 512)
         blocks = [range(self.count)[start : start + step] for start in range(0, self.count, step)]
@@ -89,10 +88,10 @@ class Linker:
         return Links(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def turns(owners: np.ndarray, strength: np.ndarray, fewest: int = 0) -> np.ndarray:
-    """Each link's place among its owner's, from 0 for the strongest; 0 if it has under `fewest`."""
+def ranks(owners: np.ndarray, strength: np.ndarray, fewest: int = 0) -> np.ndarray:
+    """Each link's rank among its owner's, from 0 for the strongest; 0 if it has under `fewest`."""
     places = np.flatnonzero(np.bincount(owners)[owners] >= fewest)
     places = places[np.lexsort((-strength[places], owners[places]))]
-    turn, ordered = np.zeros(len(owners), np.int64), owners[places]
-    turn[places] = np.arange(len(places)) - ordered.searchsorted(ordered)
-    return turn
+    rank, ordered = np.zeros(len(owners), np.int64), owners[places]
+    rank[places] = np.arange(len(places)) - ordered.searchsorted(ordered)
+    return rank

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from mirex_sms.analysis.families.links import WEAKEST, Linker, Links, turns
+from mirex_sms.analysis.families.links import WEAKEST, Linker, Links, ranks
 from mirex_sms.analysis.families.membership import pair_keys
 
 UNLINKED = 2.5
@@ -95,10 +95,10 @@ def _merge_linked(links: Links, count: int, perfect: float, rule: Rule) -> np.nd
     Luck counts for less in a mean over many melodies, so groups get some relief. They lose it if
     they are all but copies.
     """
-    kept = links.strength > WEAKEST
-    strength = links.strength[kept].astype(float)
+    strong = links.strength > WEAKEST
+    strength = links.strength[strong].astype(float)
     group, inside = np.arange(count), np.zeros(count)
-    ends = links.first[kept].astype(np.int64), links.second[kept].astype(np.int64)
+    ends = links.first[strong].astype(np.int64), links.second[strong].astype(np.int64)
     between = _Between(*ends, strength - UNLINKED, strength.clip(max=_BEST_LINK))
     while True:
         sizes = np.bincount(group, minlength=count).astype(float)
@@ -108,15 +108,13 @@ def _merge_linked(links: Links, count: int, perfect: float, rule: Rule) -> np.nd
         mean = UNLINKED + total / (sizes[a] * sizes[b])
         closeness = mean + rule.best_link * (best - mean).clip(0)
         likeness = (UNLINKED + 2 * inside / np.maximum(sizes * (sizes - 1), 1)) / perfect
-        witnesses = sizes / (1 + (sizes - 1) * likeness.clip(max=1) ** 2).clip(1)
-        relief = rule.relief * (1 - 1 / np.sqrt(witnesses[a] * witnesses[b]))
+        effective_size = sizes / (1 + (sizes - 1) * likeness.clip(max=1) ** 2).clip(1)
+        relief = rule.relief * (1 - 1 / np.sqrt(effective_size[a] * effective_size[b]))
         bar = full * (1 - relief)
         if not len(passed := np.flatnonzero(closeness > bar)):
             return group
         passed = passed[np.lexsort((b[passed], a[passed], -(closeness / bar)[passed]))]
-        turn, first_choice = np.arange(len(passed)), np.full(count, len(passed))
-        np.minimum.at(first_choice, np.append(a[passed], b[passed]), np.tile(turn, 2))
-        mutual = passed[(first_choice[a[passed]] == turn) & (first_choice[b[passed]] == turn)]
+        mutual = passed[_first_for_both(a[passed], b[passed], count)]
         inside[b[mutual]] += inside[a[mutual]] + total[mutual]
         target, changed = np.arange(count), np.zeros(count, np.bool_)
         target[a[mutual]] = b[mutual]
@@ -126,6 +124,13 @@ def _merge_linked(links: Links, count: int, perfect: float, rule: Rule) -> np.nd
         moved = moved._replace(a=target[moved.a], b=target[moved.b])
         pieces = between.take(np.flatnonzero(~touched)), moved.take(moved.a != moved.b).summed()
         between, group = _Between(*map(np.concatenate, zip(*pieces, strict=True))), target[group]
+
+
+def _first_for_both(a: np.ndarray, b: np.ndarray, count: int) -> np.ndarray:
+    """Which pairs are the first in the list for both of their groups."""
+    place, first = np.arange(len(a)), np.full(count, len(a))
+    np.minimum.at(first, np.append(a, b), np.tile(place, 2))
+    return (first[a] == place) & (first[b] == place)
 
 
 def _merge_crowds(
@@ -145,7 +150,7 @@ def _merge_crowds(
         return None
     strength = links.strength[outward]
     a, b, total, _ = _Between(a[outward], b[outward], strength, strength).summed()
-    tried = (turns(np.append(a, b), np.tile(total, 2)) < _SAMPLED_GROUPS).reshape(2, -1).any(axis=0)
+    tried = (ranks(np.append(a, b), np.tile(total, 2)) < _SAMPLED_GROUPS).reshape(2, -1).any(axis=0)
     a, b = a[tried], b[tried]
     members, starts = np.argsort(group, stable=True), sizes.cumsum() - sizes
     spread = (np.arange(_SAMPLE) + 0.5) / _SAMPLE

@@ -78,7 +78,7 @@ def _published(
     bearers: dict[str, list[int]] = {}
     for _, row in table.records():
         if row["name"] and len(ids := sources.matches(typed_id(row["id"]))) == 1:
-            bearers.setdefault(row["name"], []).append(sources.position(ids[0]) or 0)
+            bearers.setdefault(row["name"], []).append(sources.index(ids[0]))
     if not bearers:
         raise InputError(f"{path}: names no melody of {sources}; ids are like {sources.id(0)}")
     namesakes = {}

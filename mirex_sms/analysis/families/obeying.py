@@ -32,8 +32,8 @@ class Verdicts(NamedTuple):
             where, ids = f"{corrections.path}, line {line}", sources.matches(name)
             if len(ids) > 1:
                 raise InputError(f"{where}: {name} could be {ids[0]} or {ids[1]}; write more of it")
-            if ids and (found := sources.position(ids[0])) is not None:
-                return found
+            if ids:
+                return sources.index(ids[0])
             notices.append(f"{where}: {name} is not in the collection; the row waits for it")
             return gone.setdefault(name, len(sources) + len(gone))
 

@@ -88,6 +88,12 @@ class Sources:
                 return int(start) + place
         return None
 
+    def index(self, id: str) -> int:
+        """As `position`, but raises `KeyError` if there is no such melody."""
+        if (position := self.position(id)) is None:
+            raise KeyError(f"{self} has no melody {id!r}")
+        return position
+
     @cached_property
     def resolver(self) -> Resolver:
         """Finds the ids that loosely written names mean."""
@@ -126,22 +132,24 @@ class Sources:
 
     def matching(self, where: Sequence[Sequence[str]]) -> np.ndarray:
         """As `Catalogue.matching`. One collection may lack a field that another has."""
+        asked = [(field.strip().lower(), value) for field, value in where]
         known = dict.fromkeys(name for tunes in self.collections for name in tunes.catalogue.fields)
-        either: dict[str, np.ndarray] = {}
-        for field, value in ((field.strip().lower(), value) for field, value in where):
-            if field not in known:
-                raise InputError(f"no melody has the field {field!r}; use {', '.join(known)}")
-            having = [self._having(number, field, value) for number in range(len(self._turns))]
-            either[field] = np.concatenate(having) | either.get(field, False)
-        return np.logical_and.reduce([np.ones(len(self), np.bool_), *either.values()])
+        if unknown := [field for field, _ in asked if field not in known]:
+            raise InputError(f"no melody has the field {unknown[0]!r}; use {', '.join(known)}")
+        named = zip(self.collections, self._prefixes, strict=True)
+        return np.concatenate([_matching(tunes, prefix, asked) for tunes, prefix in named])
 
-    def _having(self, number: int, field: str, value: str) -> np.ndarray:
-        tunes, prefix = self.collections[number], fold(self._prefixes[number])
-        if field in ("id", "folder") and f"{fold(value)}/".startswith(prefix):
-            value = fold(value)[len(prefix) :]
-        if field not in tunes.catalogue.fields:
-            return np.zeros(len(tunes), np.bool_)
-        return tunes.catalogue.matching({field: value})
+
+def _matching(tunes: Collection, prefix: str, asked: list[tuple[str, str]]) -> np.ndarray:
+    """Of one collection, whose ids and folders may be written with its prefix."""
+    if any(field not in tunes.catalogue.fields for field, _ in asked):
+        return np.zeros(len(tunes), np.bool_)
+
+    def inside(field: str, value: str) -> str:
+        has_prefix = field in ("id", "folder") and f"{fold(value)}/".startswith(fold(prefix))
+        return fold(value)[len(fold(prefix)) :] if has_prefix else value
+
+    return tunes.catalogue.matching([(field, inside(field, value)) for field, value in asked])
 
 
 def _names(collections: Sequence[Collection]) -> list[str]:

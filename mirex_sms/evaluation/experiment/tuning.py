@@ -40,10 +40,10 @@ def split_queries(
     judged = [q for q in queries if _judged_as(q.melody.id, judgments) in judgments.queries]
     ids, groups = [query.melody.id for query in judged], _related(judged, judgments, sources)
     if isinstance(held_out, Path):
-        kept = set(map(Resolver(ids).id, read_ids(held_out)))
-        if strays := sorted(kept - set(ids)):
+        held = set(map(Resolver(ids).id, read_ids(held_out)))
+        if strays := sorted(held - set(ids)):
             raise InputError(f"{held_out}: {strays[0]} is not a judged query")
-        if len(kept) == len(ids):
+        if len(held) == len(ids):
             raise InputError(f"{held_out}: leaves no query to choose a setting on")
     elif len(groups) < 2:
         raise InputError(
@@ -53,16 +53,16 @@ def split_queries(
     else:
         Random(seed).shuffle(groups)
         groups.sort(key=len, reverse=True)
-        kept, tuning = set(groups[0]), len(groups[1])
+        held, tuning = set(groups[0]), len(groups[1])
         for group in groups[2:]:  # each goes to the side that is further from its share
-            if len(kept) / held_out <= tuning / (1 - held_out):
-                kept.update(group)
+            if len(held) / held_out <= tuning / (1 - held_out):
+                held.update(group)
             else:
                 tuning += len(group)
-    leaks = sorted(id for group in groups if set(group) - kept for id in kept.intersection(group))
+    leaks = sorted(id for group in groups if set(group) - held for id in held.intersection(group))
     what = "held-out queries with a relative among the others, which flatters a sweep"
     notes = [finding("inputs", what, leaks)] if leaks else []
-    return Split([id for id in ids if id not in kept], sorted(kept), notes)
+    return Split([id for id in ids if id not in held], sorted(held), notes)
 
 
 def _judged_as(id: str, judgments: Judgments) -> str:

@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from mirex_sms.errors import InputError
 from mirex_sms.formats import score_of
 from mirex_sms.formats.notation.estimate import estimated, on_two_staves
@@ -43,6 +45,12 @@ class Passage(NamedTuple):
     """Whether to show lyrics, chord symbols and the names of staves."""
     span: tuple[int, int] | None = None
     """The written ticks of the score to show, in place of those that hold the notes."""
+
+
+def stop_after(melody: Melody, start: int, notes: int) -> int:
+    """Where a passage with room for that many notes stops. A chord takes the room of one."""
+    last_onset = np.unique(melody.onset[start:])[:notes][-1]
+    return int(melody.onset.searchsorted(last_onset, "right"))
 
 
 class Selection(NamedTuple):
