@@ -1,8 +1,8 @@
 """`mirex-sms families`."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -113,20 +113,17 @@ def _narrowed(families: "Families", members: list["Member"], spanning: bool) -> 
     return [member._replace(family=n) for member, n in zip(members, renumbered, strict=True)]
 
 
-def _write_json(records: Iterable[dict[str, Any]], file: TextIO) -> None:
-    file.write("[\n" + ",\n".join(map(json.dumps, records)) + "\n]\n")
-
-
 def _write_duplicates(
     families: "Families", members: list["Member"], format: str, file: TextIO
 ) -> None:
     from mirex_sms.analysis.families import Duplicate
+    from mirex_sms.search.writers import json_list
     from mirex_sms.tables import csv_text
 
     listed = {member.id for member in members}
     rows = [row for row in families.duplicates() if row.id in listed or row.of in listed]
     if format == "json":
-        _write_json((row._asdict() for row in rows), file)
+        file.writelines(json_list(row._asdict() for row in rows))
     elif format == "csv":
         file.write(csv_text([Duplicate._fields, *rows]))
     else:
@@ -137,10 +134,11 @@ def _write_members(
     families: "Families", members: list["Member"], format: str, file: TextIO
 ) -> None:
     from mirex_sms.analysis.families import Member
+    from mirex_sms.search.writers import json_list
     from mirex_sms.tables import csv_text
 
     if format == "json":
-        _write_json((member._asdict() for member in members), file)
+        file.writelines(json_list(member._asdict() for member in members))
     elif format == "csv":
         file.write(csv_text([Member._fields, *members]))
     else:
@@ -175,27 +173,37 @@ def _write_concordance(
     families: "Families", members: list["Member"], format: str, file: TextIO
 ) -> None:
     from mirex_sms.analysis.families.publishing import concordance
+    from mirex_sms.search.writers import json_list
     from mirex_sms.tables import csv_text
 
     records = concordance(families, members)
+    header = ["family", "name", "strength", *families.sources.origin_names()]
     if format == "json":
         for by_source in (record["sources"] for record in records):
             by_source.update({name: [m._asdict() for m in ms] for name, ms in by_source.items()})
-        _write_json(records, file)
-        return
-    header = ["family", "name", "strength", *families.sources.origin_names()]
-    rows = [
-        [record["family"], record["name"], record["strength"]]
-        + ["; ".join(map(_entry, group)) for group in record["sources"].values()]
-        for record in records
-    ]
-    if format == "csv":
+        file.writelines(json_list(records))
+    elif format == "csv":
+        rows = [
+            [record["family"], record["name"], record["strength"]]
+            + ["; ".join(map(_entry, group)) for group in record["sources"].values()]
+            for record in records
+        ]
         file.write(csv_text([header, *rows]))
     else:
-        common.print_table(list(map(common.printable, header)), rows, file=file)
+        lines = [line for record in records for line in _concordance_lines(record)]
+        common.print_table(list(map(common.printable, header)), lines, file=file)
+
+
+def _concordance_lines(record: dict[str, Any]) -> Iterator[list[object]]:
+    """A source's members stand one under another, without the name of their column."""
+    columns = [
+        [_entry(member._replace(id=member.id.removeprefix(f"{source}/"))) for member in members]
+        for source, members in record["sources"].items()
+    ]
+    about = [record["family"]], [record["name"]], [f"{record['strength']:.2f}"]
+    return map(list, zip_longest(*about, *columns))
 
 
 def _entry(member: "Member") -> str:
-    return (
-        f"{member.title} ({member.id})" if member.title else member.id
-    ) + " ?" * member.is_doubtful
+    named = f"{member.title} ({member.id})" if member.title else member.id
+    return named + " ?" * member.is_doubtful

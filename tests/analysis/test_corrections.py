@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 from itertools import combinations
 
@@ -161,6 +162,12 @@ def test_a_concordance_has_a_column_for_each_source(books, tmp_path):
         ["south/000-002.mid", "north/000-000.mid; north/000-001.mid"],
         ["south/001-001.mid", "north/001-000.mid"],
     ]
+    assert [line.split()[-1] for line in run(*books, "--concordance").stdout.splitlines()] == [
+        "north",
+        "000-000.mid",
+        "000-001.mid",
+        "001-000.mid",
+    ]
     (tmp_path / "c.csv").write_text(f"a,b,relation\n{tmp_path}/all/north/002-000.mid,003-000,same")
     found = run(*books, "--concordance", "--corrections", "c.csv", "--format", "json")
     assert [len(row["sources"]["north"]) for row in json.loads(found.stdout)] == [2, 2, 1]
@@ -174,3 +181,15 @@ def test_the_html_needs_no_other_file_and_starts_with_the_weakest(books, tmp_pat
     largest = sorted((row["strength"], row["id"]) for row in rows if row["family"] == 1)
     places = [page.index(f'scope="row">{id}') for _, id in largest]
     assert places == sorted(places)
+
+
+def test_the_html_draws_every_note_without_an_element_for_each(books, tmp_path):
+    run(*books, "-o", "out.html")
+    page = (tmp_path / "out.html").read_text()
+    rows = re.findall(r'scope="row">([\w/.-]+).*?<svg(.*?)</svg>', page, re.DOTALL)
+    assert len(rows) == 7
+    for id, staff in rows:
+        stamps = re.findall(r'points="0,0 ([^"]*) 0,0"[^>]*url\(#(m[eca]\w+)\)', staff)
+        assert sum(len(points.split()) for points, _ in stamps) == len(sms.read(f"all/{id}")[0])
+        assert all(f'<marker id="{marker}"' in page for _, marker in stamps)
+        assert "<use" not in staff

@@ -6,14 +6,16 @@ nearest to its time until the next.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from html import escape
 from importlib.resources import files
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
+from mirex_sms.formats.notation.markup import xml_text
 from mirex_sms.formats.notation.pitches import clef_for, key_of, spelt
 from mirex_sms.measures.alignment import GAP, KINDS, Alignment, note_lengths
 from mirex_sms.melody import Melody
@@ -64,13 +66,52 @@ def _symbol(kind: str, length: int, up: bool) -> str:
 
 
 @cache
-def definitions() -> str:
-    """The signs that staves use. A document needs them once, in any of its `svg` elements."""
+def _signs() -> dict[str, str]:
+    """By id. That of a note starts with the first letter of its kind."""
     notes = product(_HEADS, range(len(_LENGTHS)), (True, False))
     signs = {_symbol(*note): _note(*note) for note in notes}
     signs |= {code: _sign(code) for code in ("E050", "E062")}
-    signs |= {code: _sign(code, size=0.85) for code in _ACCIDENTALS.values()}
-    return "<defs>" + "".join(f'<g id="{id}">{sign}</g>' for id, sign in signs.items()) + "</defs>"
+    return signs | {code: _sign(code, size=0.85) for code in _ACCIDENTALS.values()}
+
+
+def definitions(stamped: bool = False) -> str:
+    """The signs that staves use. A document needs them once, in any of its `svg` elements."""
+    parts = [f'<g id="{id}">{sign}</g>' for id, sign in _signs().items()]
+    if stamped:
+        colours = {kind[0]: colour for kind, colour in _COLOURS.items()}
+        parts += [
+            f'<marker id="m{id}" markerUnits="userSpaceOnUse" overflow="visible">'
+            f'<use href="#{id}" fill="{colours.get(id[0], "currentColor")}"/></marker>'
+            for id in _signs()
+        ]
+    return f"<defs>{''.join(parts)}</defs>"
+
+
+class _Placed(NamedTuple):
+    """One of the `_signs` on a staff."""
+
+    id: str
+    x: int
+    y: int
+    attributes: str = ""
+
+
+def _one_by_one(signs: list[_Placed]) -> str:
+    return "".join(f'<use href="#{id}" x="{x}" y="{y}"{more}/>' for id, x, y, more in signs)
+
+
+def _stamped(signs: list[_Placed]) -> str:
+    """As the markers of one unseen line for each sign, which a browser need not copy.
+
+    With a `use` for each note, a concordance of three tunebooks has a million nodes.
+    """
+    points = defaultdict(list)
+    for id, x, y, _ in signs:
+        points[id].append(f"{x},{y}")
+    return "".join(
+        f'<polyline points="0,0 {" ".join(places)} 0,0" fill="none" marker-mid="url(#m{id})"/>'
+        for id, places in points.items()
+    )
 
 
 class Staves:
@@ -103,11 +144,14 @@ class Staves:
     def width(self, columns: int) -> int:
         return self._margin + COLUMN * columns
 
-    def svg(self, row: int, stop: int | None = None) -> str:
-        """A row on one line, up to a column, for a page that has the `definitions`."""
+    def svg(self, row: int, stop: int | None = None, stamped: bool = False) -> str:
+        """A row on one line, up to a column, for a page that has the `definitions`.
+
+        `stamped` notes are far lighter, but cannot be singled out while they sound.
+        """
         columns = range(self.columns)[:stop]
         size = f'width="{self.width(len(columns))}" height="{self.height}"'
-        return f'<svg {size} aria-hidden="true">{self.staff(row, columns)}</svg>'
+        return f'<svg {size} aria-hidden="true">{self.staff(row, columns, stamped)}</svg>'
 
     def systems(self) -> list[range]:
         """The columns of each line, if they are broken into lines."""
@@ -127,21 +171,20 @@ class Staves:
         size = f'width="{20 + self.width(len(systems[0]))}" height="{height * len(systems)}"'
         return f'<svg {size} aria-hidden="true">{"".join(parts)}</svg>'
 
-    def staff(self, row: int, columns: range) -> str:
-        """Some columns of a row. Note n of its melody has the class `n<n>`."""
+    def staff(self, row: int, columns: range, stamped: bool = False) -> str:
+        """Some columns of a row. Unless `stamped`, note n of its melody has the class `n<n>`."""
         width = self.width(len(columns))
         lines = "".join(f"M0 {self._y(step)}H{width}" for step in range(0, 10, 2))
         clef, line = ("E062", 6) if self._bass else ("E050", 2)
-        signs = [f'<use href="#{clef}" x="3" y="{self._y(line)}"/>']
+        signs = [_Placed(clef, 3, self._y(line))]
         code = _ACCIDENTALS[1 if self._fifths > 0 else -1]
         for n, step in enumerate((_SHARPS if self._fifths > 0 else _FLATS)[: abs(self._fifths)]):
-            y = self._y(step - 2 * self._bass)
-            signs.append(f'<use href="#{code}" x="{23 + 6 * n}" y="{y}"/>')
-        for more_lines, note in self._notes(row, columns):
+            signs.append(_Placed(code, 23 + 6 * n, self._y(step - 2 * self._bass)))
+        for more_lines, more_signs in self._notes(row, columns):
             lines += more_lines
-            signs.append(note)
+            signs += more_signs
         staff = f'<path d="{lines}" stroke="currentColor" stroke-width=".6" opacity=".6"/>'
-        return f'<g fill="currentColor">{staff}{"".join(signs)}</g>'
+        return f'<g fill="currentColor">{staff}{(_stamped if stamped else _one_by_one)(signs)}</g>'
 
     def _row(self, row: int) -> tuple[Melody, np.ndarray, np.ndarray, np.ndarray]:
         """The melody, and its notes, pitches and kinds by column."""
@@ -152,7 +195,7 @@ class Staves:
         notes = np.where(present, present.cumsum() - 1, GAP)
         return found.consensus, notes, found.consensus_pitch, present.astype(np.int64)
 
-    def _notes(self, row: int, columns: range) -> Iterator[tuple[str, str]]:
+    def _notes(self, row: int, columns: range) -> Iterator[tuple[str, list[_Placed]]]:
         """For each note, its bar line and ledger lines as a path, and its signs."""
         melody, notes, pitches, kinds = self._row(row)
         lengths = abs(np.log2(note_lengths(melody))[:, None] - _LENGTHS).argmin(axis=1).tolist()
@@ -169,15 +212,14 @@ class Staves:
             for ledger in (*range(-2, step - 1, -2), *range(10, step + 1, 2)):
                 lines += f"M{x - 6} {self._y(ledger)}h12"
             letter, alter, _ = self._spelt[pitch]
-            y, accidental = self._y(step), ""
+            y, signs = self._y(step), []
             if alter != signature[letter] or altered.get(step, alter) != alter:
-                accidental = f'<use href="#{_ACCIDENTALS[alter]}" x="{x - 10}" y="{y}"/>'
+                signs.append(_Placed(_ACCIDENTALS[alter], x - 10, y))
             altered[step] = alter
-            style = f'class="n{note}"'
+            style = f' class="n{note}"'
             if kind != "equal":
-                style = f'class="n{note} {kind}" fill="{_COLOURS[kind]}"'
-            symbol = _symbol(kind, lengths[note], step < 4)
-            yield lines, f'{accidental}<use href="#{symbol}" x="{x}" y="{y}" {style}/>'
+                style = f' class="n{note} {kind}" fill="{_COLOURS[kind]}"'
+            yield lines, [*signs, _Placed(_symbol(kind, lengths[note], step < 4), x, y, style)]
 
 
 def _bar(melody: Melody, note: int) -> float | None:
@@ -187,11 +229,11 @@ def _bar(melody: Melody, note: int) -> float | None:
     return (time - melody.pickup + 1e-6) // bar_length(melody.metre)
 
 
-def label(text: str, letters: int) -> str:
-    """Text for an SVG: without what XML forbids, and with its middle cut out if it is long."""
+def _label(text: str, letters: int) -> str:
+    """Text for an SVG, with its middle cut out if it is long."""
     if len(text) > letters:
         text = f"{text[: letters // 2]}…{text[1 - letters // 2 :]}"
-    return escape(re.sub("[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", text))
+    return xml_text(text)
 
 
 def alignment_svg(alignment: Alignment) -> str:
@@ -204,8 +246,8 @@ def alignment_svg(alignment: Alignment) -> str:
             middle, weight = staves.height // 2, "bold" if row < 0 else "normal"
             parts.append(
                 f'<g transform="translate({_LABELS} {y})">'
-                f'<text x="{8 - _LABELS}" y="{middle}" font-weight="{weight}">{label(name, 28)}'
-                f'</text><text x="{8 - _LABELS}" y="{middle + 14}" font-size="10">{label(id, 34)}'
+                f'<text x="{8 - _LABELS}" y="{middle}" font-weight="{weight}">{_label(name, 28)}'
+                f'</text><text x="{8 - _LABELS}" y="{middle + 14}" font-size="10">{_label(id, 34)}'
                 f"</text>{staves.staff(row, columns)}</g>"
             )
             y += staves.height

@@ -12,7 +12,7 @@ from mirex_sms.melody import Melody
 
 DRAWN, NOTES = 100, 400
 """The most members of a family that are drawn, and the most notes of each."""
-_NOTES_A_FILE, _FEWEST_COLUMNS = 200_000, 24
+_NOTES_A_FILE, _FEWEST_COLUMNS = 1_000_000, 24
 
 
 def by_family(members: Sequence[Member]) -> list[list[Member]]:
@@ -44,7 +44,7 @@ def concordance(families: Families, members: Sequence[Member]) -> list[dict[str,
 
 def shown_melodies(families: Families, members: Sequence[Member]) -> list[Melody]:
     """The members as they are drawn, under their ids among the families."""
-    melodies = (families.sources.melody(families.sources.position(m.id) or 0) for m in members)
+    melodies = (families.sources.melody(families.sources.index(m.id)) for m in members)
     return [
         replace(melody.excerpt(0, NOTES) if len(melody) > NOTES else melody, id=member.id)
         for melody, member in zip(melodies, members, strict=True)
@@ -65,7 +65,7 @@ def families_html(families: Families, members: Sequence[Member], spanning: bool 
         shown = group if len(group) <= DRAWN else [*group[:DRAWN], group[-1]]
         staves = Staves(align_together(shown_melodies(families, shown[::-1])))
         for row in (-1, *reversed(range(len(shown))))[: DRAWN + 1]:
-            yield Markup(staves.svg(row, columns))
+            yield Markup(staves.svg(row, columns, stamped=True))
 
     return render(
         "families/families.html",
@@ -75,7 +75,8 @@ def families_html(families: Families, members: Sequence[Member], spanning: bool 
         drawn=lambda group: list(drawn(group)),
         titles=titles,
         columns=columns,
+        most_notes=NOTES,
         doubtful=DOUBTFUL,
         legend=LEGEND,
-        definitions=Markup(definitions()),
+        definitions=Markup(definitions(stamped=True)),
     )
