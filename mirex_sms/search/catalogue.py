@@ -175,15 +175,13 @@ class Catalogue:
         passed = np.logical_and.reduce(masks)
         return np.flatnonzero(passed) if isinstance(order, range) else order[passed[order]]
 
-    def by_title(self, text: str) -> int:
-        """The position of the one melody that has this title, or else these words in its titles."""
+    def by_title(self, text: str) -> np.ndarray:
+        """The positions with these words in their titles; only the best, if there is one best."""
         in_any_title = self._containing(self._titles, text)
         for fits in (self.matching({"title": text}), self.containing("title", text), in_any_title):
-            if (count := int(fits.sum())) == 1:
-                return int(fits.argmax())
-        if count:
-            raise InputError(f"{count:,} titles have {text!r} in them; choose a suggestion")
-        raise InputError(f"no tune has the title or id {text!r}")
+            if fits.sum() == 1:
+                break
+        return np.flatnonzero(fits)
 
 
 def _pairs_divided(groups: Counter[str]) -> int:

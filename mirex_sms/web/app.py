@@ -8,7 +8,18 @@ from werkzeug.exceptions import HTTPException
 from mirex_sms.errors import InputError
 from mirex_sms.web import guards, limits, queues, references
 from mirex_sms.web.api import api, json_response
-from mirex_sms.web.pages import browse, compare, families, find, grade, layout, search, tune
+from mirex_sms.web.pages import (
+    browse,
+    compare,
+    families,
+    find,
+    grade,
+    layout,
+    measures,
+    relatives,
+    search,
+    tune,
+)
 from mirex_sms.web.site import Site
 
 
@@ -26,7 +37,7 @@ def create_app(site: Site, allowed_hosts: Iterable[str] = (), any_address: bool 
     queues.install(app, site.long_searches)
     app.before_request(references.bring_up_to_date)
     app.register_blueprint(api)
-    for module in (search, browse, tune, find, compare, families, grade):
+    for module in (search, browse, tune, relatives, find, measures, compare, families, grade):
         app.register_blueprint(module.pages)
     app.register_error_handler(InputError, lambda error: _refusal(400, str(error)))
     app.register_error_handler(HTTPException, _http_refusal)
@@ -52,8 +63,7 @@ def _http_refusal(error: HTTPException) -> Response:
 
 
 def _refusal(status: int, cause: str) -> Response:
-    if len(cause) > 600:
-        cause = f"{cause[:300]}…{cause[-300:]}"
+    cause = layout.shortened(cause)
     if request.path.startswith("/api/") or request.is_json:
         return json_response({"error": cause}, status)
     return layout.page("error.html", status, cause=cause)

@@ -34,12 +34,27 @@ def bring_up_to_date() -> None:
         return
     g.followed = []
     ids = {name: _current_id(name) for name in names}
+    stale = [field for name, id in ids.items() for field in _of_a_lost_voice(name, id)]
     for part in ("values", "args"):
         fields = MultiDict(getattr(request, part))
         for name in filter(fields.get, names):
             fields[name] = ids[name]
             fields.poplist(f"{name}_sum")
+        for field in stale:
+            fields.poplist(field)
         setattr(request, part, fields)
+
+
+def _of_a_lost_voice(name: str, id: str) -> tuple[str, ...]:
+    """The fields that a reader's link must do without, if it names a voice that is gone."""
+    fields = ("with_line",) if name == "with" else ("line", "from", "to", "marked")
+    tunes, line = edition().tunes, parameters.text(fields[0])
+    if not line or parameters.is_for_a_program() or (position := tunes.position(id)) is None:
+        return ()
+    if line in ("merged", *tunes.melody(position).lines):
+        return ()
+    g.followed.append(f"{id} has no voice {line[:24]} now.")
+    return fields
 
 
 def _current_id(name: str) -> str:

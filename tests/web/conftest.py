@@ -1,3 +1,4 @@
+import io
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from mirex_sms.search import Collection
 from mirex_sms.web.app import create_app
 from mirex_sms.web.site import Site
 from tests.conftest import ROOT
+from tests.singing import wav
 from tests.tunes import random_melody
 from tests.web.tunebook import TUNEBOOK
 
@@ -57,6 +59,13 @@ def site(tunes):
 @pytest.fixture(scope="session")
 def client(site):
     return create_app(site, ["tunes.example.org"]).test_client()
+
+
+@pytest.fixture(scope="session")
+def hummed(client, tunes):
+    """The path of a search with a recording."""
+    recording = io.BytesIO(wav(tunes["book.abc#1"].excerpt(0, 14)))
+    return client.post("/search", data={"query": (recording, "hum.wav"), "k": 1}).location
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,11 @@
-"""Every page of the site passes axe-core's checks for WCAG 2.1 AA."""
+"""Every page of the site passes axe-core's checks for WCAG 2.1 AA, and fits its window."""
 
 from urllib.parse import urlencode
 
 import pytest
 
 from mirex_sms.web.app import create_app
+from tests.web.tunebook import TWINKLE
 
 axe = pytest.importorskip(
     "axe_playwright_python.sync_playwright", reason="this test needs axe-core"
@@ -26,7 +27,7 @@ FIELDS = {
 }
 VIEWS = {
     "desktop": {"viewport": {"width": 1200, "height": 900}},
-    "dark phone": {"viewport": {"width": 375, "height": 667}, "color_scheme": "dark"},
+    "dark phone": {"viewport": {"width": 320, "height": 667}, "color_scheme": "dark"},
 }
 
 
@@ -39,7 +40,10 @@ def paths_of_pages(app):
 def faults(page):
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     violations = axe.Axe().run(page, WITHOUT_GLYPHS, RULES).response["violations"]
-    return [f"{page.url}: {v['id']}: {v['nodes'][0]['html'][:150]}" for v in violations]
+    found = [f"{v['id']}: {v['nodes'][0]['html'][:150]}" for v in violations]
+    if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
+        found.append("is wider than its window")
+    return [f"{page.url[:200]}: {fault}" for fault in found]
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -65,5 +69,20 @@ def test_every_way_to_enter_a_query_is_accessible(page, home):
     found = []
     for way in page.locator("[name=way]").all():
         way.check()
+        found += faults(page)
+    assert not found, "\n".join(found)
+
+
+def test_what_only_some_results_show_is_accessible(page, home, hummed):
+    page.set_viewport_size(VIEWS["dark phone"]["viewport"])
+    found = []
+    for address, part in {
+        hummed: ".overlay",
+        f"/search?notes={TWINKLE}&k=4": ".chance-line",
+        "/search?notes=c+d+x": "#problem:not(:empty)",
+        "/compare?tune=r&with=frere": ".tunes",
+    }.items():
+        page.goto(home + address)
+        assert page.locator(part).count()
         found += faults(page)
     assert not found, "\n".join(found)

@@ -116,16 +116,6 @@ def test_browse_and_the_map_lead_to_tunes(page, address):
     expect(page.locator("h1")).to_have_text("Frère Jacques")
 
 
-def test_every_page_fits_a_phone(page, address):
-    page.set_viewport_size({"width": 340, "height": 700})
-    tune = "book.abc%234"
-    paths = ["", "browse", "map", f"search?tune={tune}", f"measures?tune={tune}"]
-    for path in [*paths, f"compare?tune={tune}&with=book.abc%231", f"tune?id={tune}"]:
-        page.goto(address + path)
-        assert page.evaluate("document.documentElement.scrollWidth") == 340, path
-    expect(page.locator("#tune .lines > svg").nth(2)).to_be_visible()
-
-
 def test_a_phone_shows_a_late_match_without_scrolling(page, address):
     page.set_viewport_size({"width": 260, "height": 900})
     page.goto(f"{address}tune?id=book.abc%231&from=40&to=42")

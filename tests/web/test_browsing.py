@@ -52,6 +52,10 @@ def test_titles_are_found_as_people_type_them(page, dances):
         expect(page.locator(".catalogue h3")).to_have_text([title])
     page.goto(f"{dances}/compare?tune=swallows+tail&with=st.patrick's")
     expect(page.locator(".pair h3")).to_have_text(["Steeple Chase", "St. Patrick’s Day"])
+    page.get_by_label("Another").fill("dance, 5")
+    search(page, "Compare")
+    page.get_by_role("link", name="Dance 25").click()
+    expect(page.locator(".pair h3")).to_have_text(["Steeple Chase", "Dance 25"])
 
 
 def test_a_page_past_the_end_is_the_last(page, dances):

@@ -98,6 +98,10 @@ def test_undo_takes_one_typed_note_however_they_are_separated(page, home):
         "g a f sharp": "g a",
         "C4:1 D4:0,5": "C4:1",
         "60, 62, 64": "60, 62",
+        "['g', 'c', 'd']": "['g', 'c'",
+        "bag": "b a",
+        "c d ef": "c d e",
+        "mi fa": "mi",
         "c": "",
     }.items():
         notes.fill(typed)
@@ -126,14 +130,15 @@ def test_playing_keeps_its_tempo_after_undo_and_after_a_search(page, home):
     expect(page.locator("[name=notes]")).to_have_value(f"{played} C4:2 D4:2 E4:1")
 
 
-def test_lengths_and_the_midi_keyboard_outlast_a_search(page, home):
+def test_lengths_the_octave_and_the_midi_keyboard_outlast_a_search(page, home):
     page.add_init_script(FAKE_MIDI)
     page.goto(home)
     page.get_by_label("Lengths").select_option("0.5")
     button(page, "Use a MIDI keyboard").click()
-    page.keyboard.type("asd")
+    page.keyboard.type("asdx")
     search(page)
     expect(page.locator("#midi")).to_contain_text("a test keyboard")
     expect(button(page, "Rest")).to_be_visible()
     page.evaluate("keyboard.onmidimessage({data: [144, 65, 90]})")
-    expect(page.locator("[name=notes]")).to_have_value("C4:0.5 D4:0.5 E4:0.5 F4:0.5")
+    page.keyboard.type("a")
+    expect(page.locator("[name=notes]")).to_have_value("C4:0.5 D4:0.5 E4:0.5 F4:0.5 C5:0.5")

@@ -1,6 +1,7 @@
 """Every control shows what the address says."""
 
 import threading
+import time
 
 import pytest
 
@@ -8,6 +9,12 @@ from mirex_sms.web.edition import Later
 from tests.web.conftest import BROWSER, FLAGS
 from tests.web.gestures import button, expect, search
 from tests.web.tunebook import TWINKLE
+
+# A browser restores fields just after it shows the page.
+NOTE_THE_CACHE = """
+addEventListener("pageshow", ({ persisted }) => setTimeout(() => (window.cached = persisted)));
+addEventListener("pagehide", () => delete window.cached);
+"""
 
 
 @pytest.fixture(scope="module", params=["loaded again", "from the cache"])
@@ -17,7 +24,7 @@ def returning(request, browser):
     switches = {"ignore_default_args": ["--disable-back-forward-cache"] * cached}
     with browser.browser_type.launch(executable_path=BROWSER, args=FLAGS, **switches) as other:
         page = other.new_page()
-        page.add_init_script("addEventListener('pageshow', e => window.cached = e.persisted)")
+        page.add_init_script(NOTE_THE_CACHE)
         session = page.context.new_cdp_session(page)
 
         def value(script):
@@ -28,11 +35,10 @@ def returning(request, browser):
         def back(script):
             here = value("location.href")
             value("history.back()")
-            for _ in range(400):
-                page.wait_for_timeout(50)
-                if value(f"location.href != {here!r} && window.cached !== undefined"):
-                    break
-            page.wait_for_timeout(100)  # a browser restores fields just after it shows the page
+            deadline = time.monotonic() + 30
+            while not value(f"location.href != {here!r} && window.cached !== undefined"):
+                assert time.monotonic() < deadline
+                page.wait_for_timeout(20)
             assert value("window.cached") == cached
             return value(script)
 
@@ -53,6 +59,15 @@ def test_back_leaves_no_hidden_filter(returning, home):
     page.locator("[name=contour]").fill("*UUD")
     search(page)
     assert back(sent("#query")) == "notes=c+d+e&measure=consensus"
+
+
+def test_back_brings_back_the_recording_of_the_address(returning, home, hummed):
+    page, back = returning
+    page.goto(home + hummed)
+    first = page.locator("[name=heard]").input_value()
+    page.locator("[name=heard]").evaluate("field => field.value = 'another'")
+    search(page)
+    assert back("document.querySelector('[name=heard]').value") == first
 
 
 def test_back_restores_browse(returning, home):
@@ -86,7 +101,8 @@ def test_a_filter_shows_while_its_control_is_folded_away(page, home):
 
 def test_the_same_search_again_is_answered(page, home):
     page.goto(home)
-    page.keyboard.type("asd")
+    page.get_by_role("radio", name="ABC").check()
+    page.locator("[name=abc]").fill("K:G\nGABc d2B2|")
     for _ in range(3):
         search(page)
         expect(page.locator("[aria-busy]")).to_have_count(0)

@@ -8,6 +8,7 @@ from mirex_sms.index.packed import write_collection
 from mirex_sms.melody import Melody
 from mirex_sms.search import Collection
 from mirex_sms.web.following import Checksum, follow, recaptioned
+from mirex_sms.web.pages import relatives
 from mirex_sms.web.site import Site
 from tests.web.gestures import button, expect
 
@@ -101,6 +102,14 @@ def test_an_open_page_plays_the_notes_that_it_shows_or_none(reader):
     button(page, "Play").click()
     expect(page.locator("#trouble")).to_contain_text("Reload the page")
     expect(button(page, "Play")).to_have_attribute("aria-pressed", "false")
+
+
+def test_a_part_that_can_no_longer_come_is_not_waited_for(reader, monkeypatch):
+    page, change = reader
+    monkeypatch.setattr(relatives, "_AWAITED_NOTES", 0)
+    page.route("**/api/relatives?*", lambda route: (change({"book.abc": ""}), route.continue_()))
+    page.goto("/tune?id=book.abc%232")
+    expect(page.locator("#relatives")).to_contain_text("Reload the page")
 
 
 def test_a_record_is_followed_by_its_number_when_its_caption_changes(tmp_path):

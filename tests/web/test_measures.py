@@ -8,7 +8,7 @@ from mirex_sms import InputError
 from mirex_sms.measures import Measure, registry
 from mirex_sms.measures.base import parameter
 from mirex_sms.web import searching
-from mirex_sms.web.pages import compare
+from mirex_sms.web.pages import measures
 from tests.web.gestures import button, expect, search
 from tests.web.tunebook import TWINKLE
 
@@ -55,8 +55,8 @@ def test_no_measure_can_be_given_a_file(client, monkeypatch, request):
 
 
 def test_new_hits_are_plotted_and_a_slow_column_is_that_of_search(page, home, tunes, monkeypatch):
-    monkeypatch.setattr(compare, "_RANKED", 10)
-    monkeypatch.setattr(compare, "_SHORTLIST", 10)
+    monkeypatch.setattr(measures, "_RANKED", 10)
+    monkeypatch.setattr(measures, "_SHORTLIST", 10)
     page.goto(f"{home}/measures?tune=book.abc%233&measure=consensus&measure=cfg-nid")
     ids = "items => items.map(item => item.dataset.id)"
     listed = page.locator(".ranking").last.locator("li")

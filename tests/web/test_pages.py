@@ -2,6 +2,7 @@ import io
 import os
 import re
 from contextlib import closing
+from functools import partial
 from html import unescape
 from xml.etree import ElementTree
 
@@ -15,7 +16,7 @@ from mirex_sms.melody import Key, Melody
 from mirex_sms.search import Collection
 from mirex_sms.web import edition, searching
 from mirex_sms.web.app import create_app
-from mirex_sms.web.pages import layout
+from mirex_sms.web.pages import grade, layout
 from mirex_sms.web.site import Site
 from mirex_sms.web.worker import WorkerLost, Workers
 from tests.tunes import random_melodies, write_midi
@@ -235,3 +236,18 @@ def test_counts_of_one_are_singular_and_lists_leave_remarks_out(odd_site):
     assert "7 melodies" in html
     metadata = {"notes": "159 948", "rhythm": "reel", "transcription": "by e-mail", "key": "D"}
     assert layout.brief(Melody.from_pitches([60], metadata=metadata)) == ["reel", "D"]
+
+
+def test_a_control_is_there_only_where_it_counts(client):
+    for path, offered in (("/search", True), ("/measures", True), ("/find", False)):
+        assert ("Leave this tune out" in client.get(f"{path}?tune=book.abc%231").text) == offered
+    html = client.get("/compare?notes=c+d+e&with=book.abc%231&with_line=melody").text
+    assert 'name="with_line" value="melody" checked' in html
+
+
+def test_a_grader_is_told_if_the_notation_stops_early(site, pool, monkeypatch):
+    monkeypatch.setattr(site, "pool", pool)
+    get = partial(create_app(site).test_client().get, "/grade?grader=a", follow_redirects=True)
+    assert "The notation has" not in get().text
+    monkeypatch.setattr(grade, "PAGE_NOTES", 20)
+    assert "first 20 notes; Play has all 42" in get().text

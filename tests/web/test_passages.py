@@ -2,7 +2,7 @@
 
 import pytest
 
-from mirex_sms.web.pages import tune
+from mirex_sms.web.pages import relatives, tune
 from tests.web.gestures import button, expect
 
 TWINKLE = "/tune?id=book.abc%231"
@@ -60,6 +60,9 @@ def test_a_stale_range_or_page_leads_to_the_tune(page, home, short_pages):
         page.goto(f"{home}{TWINKLE}&{fields}")
         expect(page.locator("#tune .notice")).to_contain_text(words)
         expect(page.locator("#tune .marked")).to_have_count(marked)
+    page.goto(f"{home}{TWINKLE}&line=3&from=1&to=4")
+    expect(page.locator("main > .notice")).to_contain_text("has no voice 3")
+    expect(page.locator("#tune .marked")).to_have_count(0)
     page.goto(f"{home}{TWINKLE}&page=9")
     expect(page.locator("[name=page]")).to_have_value("3")
 
@@ -73,3 +76,24 @@ def test_a_rule_lights_notes_that_are_on_the_screen(page, home):
     page.mouse.wheel(0, 40)
     rule.hover()
     expect(page.locator("#tune .recurs").first).to_be_in_viewport()
+
+
+def test_a_long_tune_shows_before_its_relatives_which_are_looked_for_once(
+    page, home, site, short_pages, monkeypatch
+):
+    searches, search = [], site.edition.searcher.search
+    monkeypatch.setattr(relatives, "_AWAITED_NOTES", 20)
+    monkeypatch.setattr(
+        site.edition.searcher, "search", lambda *a, **k: searches.append(a) or search(*a, **k)
+    )
+    relatives._nearest.cache_clear()
+    assert 'class="note n0"' in page.request.get(home + TWINKLE).text()
+    assert not searches
+    page.goto(home + TWINKLE)
+    expect(page.locator("#relatives h3").first).to_have_text("Ah! vous dirai-je")
+    page.get_by_label("Speed").fill("0.5")
+    with page.expect_event("load"):
+        page.get_by_role("link", name="Next").click()
+    expect(page.locator("#relatives h3").first).to_have_text("Ah! vous dirai-je")
+    expect(page.get_by_label("Speed")).to_have_value("0.5")
+    assert len(searches) == 1

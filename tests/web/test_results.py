@@ -49,6 +49,25 @@ def test_a_hit_gives_the_interval_that_is_drawn(page, home):
         expect(page.locator(".score")).to_contain_text(words)
     page.locator(".hits").get_by_role("link", name="Compare").click()
     expect(page.locator(".scores tr", has_text="the score of align")).to_contain_text("octave down")
+    page.goto(f"{home}/search?notes=c+c+g+g+a+a+g&where=title=Twinkle")  # drawn with G3 and A3
+    expect(page.locator(".score span")).to_have_text("same key")
+
+
+def test_pages_say_how_sure_a_likeness_is(page, home, tunes):
+    hits = tunes.search(tunes["book.abc#1"].excerpt(0, 14), k=4)
+    assert [hit.by_chance for hit in hits] == [False, False, True, True]
+    passage = "tune=book.abc%231&to=14"
+    page.goto(f"{home}/search?{passage}&k=4")
+    expect(page.locator("#results")).to_contain_text("1 melody contains the query exactly")
+    expect(page.locator("#hit-1")).to_contain_text("Contains the query exactly")
+    words = f"{hits[1].evidence.capitalize()} evidence"
+    expect(page.locator("#hit-2")).to_contain_text(f"{words}, through Twinkle")
+    expect(page.locator(".hits > li:has(.chance-line)")).to_have_id("hit-3")
+    page.goto(f"{home}/measures?{passage}&measure=consensus")
+    expect(page.locator(".ranking .chance-line + li")).to_have_attribute("data-id", hits[2].id)
+    for number, words in ((1, "exactly"), (2, "evidence"), (4, "As close as chance")):
+        page.goto(f"{home}/compare?{passage}&with=book.abc%23{number}")
+        expect(page.locator("#evidence")).to_contain_text(words)
 
 
 def test_compare_draws_whole_tunes_or_says_that_it_does_not(page, home):
@@ -85,7 +104,7 @@ def test_folded_families_have_steady_counts_and_a_csv_like_the_page(page, copies
         expect(page.locator("#hit-1 summary")).to_have_text("46 more in this family")
     rows = [(row["rank"], row["family"], row["more_in_family"]) for row in downloaded(page)]
     assert rows[0] == ("1", "1", "46")
-    assert len(rows) == page.locator(".hits > li").count()
+    assert len(rows) == page.locator(".hits > li").count() == 2  # the first fills 47 places
     page.goto(f"{copies}/search?notes={TWINKLE}&fold=true&where=origin=England")
     expect(page.locator("#hit-1 summary")).to_have_text("45 more in this family")
 

@@ -13,7 +13,6 @@ from mirex_sms.tables import csv_text
 from mirex_sms.web import parameters
 from mirex_sms.web.site import edition, reviewed_families
 
-_FOLDED_DEPTH = 20  # hits looked at, for each one shown
 _NAMED = 30  # of a hit's family
 
 
@@ -40,18 +39,29 @@ class Choice(NamedTuple):
 
 
 def chosen(query: Melody, search: parameters.Search) -> Choice:
-    later = edition().families if parameters.flag("fold") else None
-    reviewed = reviewed_families(wait=1) if later else None
-    families = reviewed.families if reviewed else None
-    coming = bool(families is None and later and not later.failed)
-    if families is None:
-        if parameters.flag("fold"):
-            log.warning("The families are not known%s, so none is folded.", " yet" * coming)
+    if not parameters.flag("fold"):
+        return Choice(_ranked(query, search), {}, False)
+    if (reviewed := reviewed_families(wait=1)) is None:
+        coming = families_coming()
+        log.warning("The families are not known%s, so none is folded.", " yet" * coming)
         return Choice(_ranked(query, search), {}, coming)
-    depth = min(_FOLDED_DEPTH * search.k, edition().searcher.affordable(query, search.measure))
+    results = _best_of_each(query, search, reviewed.families)
+    return Choice(results, _folded(results, reviewed.families), False)
+
+
+def families_coming() -> bool:
+    """Whether families that are not known yet will be."""
+    later = edition().families
+    return bool(later and not later.failed)
+
+
+def _best_of_each(query: Melody, search: parameters.Search, families: Families) -> Results:
+    """The best hit of each of k families, among as many hits as the k largest could fill."""
+    largest = np.sort(families.sizes)[-search.k :]
+    depth = min(int(largest.sum()), edition().searcher.affordable(query, search.measure))
     results = _ranked(query, search._replace(k=max(search.k, depth)))
     results[:] = [best for best, *_ in families.fold(results)[: search.k]]
-    return Choice(results, _folded(results, families), coming)
+    return results
 
 
 def _ranked(query: Melody, search: parameters.Search) -> Results:

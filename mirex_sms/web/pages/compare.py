@@ -1,159 +1,95 @@
-"""Comparing measures on one query, and two melodies under every measure."""
+"""Two melodies, note against note and under every measure."""
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from flask import Blueprint, Response, redirect
 from werkzeug.wrappers import Response as AnyResponse
 
 from mirex_sms.errors import InputError
-from mirex_sms.measures import Comparison, Measure, get_measure
+from mirex_sms.measures import Comparison, get_measure
+from mirex_sms.measures.align import Align
 from mirex_sms.measures.base import Located
+from mirex_sms.measures.expectation import in_words
 from mirex_sms.melody import Melody
 from mirex_sms.notices import log
-from mirex_sms.search import Hit, Results
-from mirex_sms.search.collection import DEFAULT_MEASURE
 from mirex_sms.web import parameters
 from mirex_sms.web.pages.hits import finds_key, shown_passage
 from mirex_sms.web.pages.layout import asked, link, page
 from mirex_sms.web.pages.likeness import alike, semitones
-from mirex_sms.web.pages.plots import Scatter, aligned_rolls, scatter
-from mirex_sms.web.pages.search import form_page
-from mirex_sms.web.searching import Unindexed, allowed_measure, compare
+from mirex_sms.web.pages.plots import aligned_rolls
+from mirex_sms.web.searching import compare
 from mirex_sms.web.site import edition, site
 
 pages = Blueprint("compare", __name__)
 
-_USUAL = [DEFAULT_MEASURE, "ncd-lzfc", "fldc", "cfg-nid"]
-_COLUMNS, _SHOWN, _PLOTTED, _RANKED, _SHORTLIST = 4, 10, 60, 500, 200
 _COMPARED_NOTES = 130  # of each tune, in notation
+_OFFERED = 20  # tunes whose titles fit
 
 
-class Column(NamedTuple):
-    """One measure's hits, or why there are none."""
-
-    measure: Measure
-    results: Results | None
-    error: str = ""
-
-
-@pages.get("/measures")
-def measures() -> Response:
-    names = parameters.names("measure", len(site().measures)) or _USUAL
-    if not parameters.has_query():
-        return form_page("measures.html", None, chosen=names, columns=None)
-    query = None
+@pages.get("/compare")
+def two_melodies() -> AnyResponse:
+    if not (parameters.has_query() and parameters.text("with")):
+        return _page()
+    for name in ("tune", "with"):
+        if parameters.text(name) and parameters.find(name) is None:
+            return _by_title(name)
+    fields = asked(*parameters.QUERY_FIELDS)
     try:
-        query = parameters.query()
-        if len(names) > _COLUMNS:
-            raise InputError(f"choose at most {_COLUMNS} measures")
-        chosen = [allowed_measure(name) for name in names]
-        columns = _columns(query, chosen)
-        found = [column for column in columns if column.results is not None]
-        if not found:
-            raise InputError(columns[0].error)
+        is_whole = "tune" in fields and fields.keys() <= {"tune", "line"}
+        query = _opening(parameters.tune("tune") if is_whole else parameters.query())
     except InputError as error:
-        cause = str(error)[:600]
-        return form_page("measures.html", query, 400, chosen=names, columns=None, error=cause)
-    return form_page(
-        "measures.html",
-        query,
-        chosen=names,
-        columns=columns,
-        shown=_SHOWN,
-        first=found[0],
-        gains=_gains(found),
-        plots=_plots(query, found),
+        return _page(400, error=str(error))
+    piece = edition().tunes.melody(parameters.position("with"))
+    line, other, pairs = _located(query, piece)
+    pairs = np.zeros((0, 2), int) if pairs is None else pairs
+    measures = {name: get_measure(name) for name in site().measures}
+    scored = piece if parameters.opening(piece) is piece else other
+    scores: dict[str, Comparison] = {}
+    for name, measure in measures.items():
+        with suppress(InputError):
+            score, shift = compare(query, scored, measure)
+            scores[name] = Comparison(score, semitones(query, other, pairs, shift))
+    same = alike(query, other, pairs)
+    sides = (query, pairs[:, ::-1]), (other, pairs)
+    staves = site().strips([shown_passage(*side, same, _COMPARED_NOTES) for side in sides])
+    return _page(
+        query=query,
+        passage=parameters.passage(parameters.tune("tune")) if "tune" in fields else None,
+        other=other,
+        line=line,
+        measures=measures,
+        scores=scores,
+        keyed={name for name, measure in measures.items() if finds_key(measure, query)},
+        evidence=_evidence(query, scores["align"].score) if "align" in scores else None,
+        staves=staves,
+        drawn=[len(set(re.findall(r"(?<= )n\d+\b", staff or ""))) for staff in staves],
+        rolls=aligned_rolls(query, other, pairs),
     )
 
 
-def _columns(query: Melody, measures: list[Measure]) -> list[Column]:
-    """The measures that are costly share the time of one search, and the others need little."""
-    searcher, count = edition().searcher, len(edition().tunes)
-    affordable = {measure: searcher.affordable(query, measure) for measure in measures}
-    costly = [m for m in measures if not m.shortlist_part and affordable[m] // _COLUMNS < count]
-    columns: list[Column] = []
-    for measure in measures:
-        sharing = len(costly) if measure in costly else _COLUMNS
-        share = max(affordable[measure] // sharing, _SHOWN)
-        shortlist = min(share, _SHORTLIST) if measure.slow and share < count else None
-        # Places are counted against the first, and a re-ranking cannot score a melody later.
-        deep = not any(column.results for column in columns) or measure.pairwise is not measure
-        k = min(_RANKED, shortlist or share) if deep else _SHOWN
-        try:
-            where, others = parameters.where(), parameters.flag("exclude_self")
-            results = searcher.search(query, measure, k, where, others, shortlist, sharing)
-            columns.append(Column(measure, results))
-        except InputError as error:
-            columns.append(Column(measure, None, str(error)))
-    return columns
+def _page(status: int = 200, **values: Any) -> Response:
+    return page("compare.html", status, query_fields=asked(*parameters.QUERY_FIELDS), **values)
 
 
-def _gains(columns: list[Column]) -> dict[Measure, list[int | None]]:
-    """The places that each column's best hits gain against the first; None if it lacks them.
-
-    The order within a tie means nothing, so only a gain that any such order would give counts.
-    """
-    first, *_ = found = [column.results for column in columns if column.results is not None]
-    scores = {hit.id: hit.score for hit in first}
-
-    def places(results: Results, score: float) -> tuple[int, int]:
-        return int(np.sum(results.ranking.score > score)), int(
-            np.sum(results.ranking.score >= score)
-        )
-
-    def gain(results: Results, hit: Hit) -> int | None:
-        if hit.score == 0:
-            return 0
-        if hit.id not in scores:
-            return None
-        above, last = places(results, hit.score)
-        was_above, was_last = places(first, scores[hit.id])
-        return max(was_above + 1 - last, 0) + min(was_last - above - 1, 0)
-
-    return {
-        column.measure: [gain(results, hit) for hit in results[:_SHOWN]]
-        for column, results in zip(columns, found, strict=True)
-    }
+def _by_title(name: str) -> AnyResponse:
+    """For a field with words of a title: on to the one tune that has them, or a choice."""
+    tunes, words = edition().tunes, parameters.words(name)
+    positions = tunes.catalogue.by_title(words).tolist()
+    if not positions:
+        return _page(400, error=f"no tune has the title or id {words!r}")
+    if len(positions) == 1:
+        return redirect(link("/compare", asked(), {name: tunes.id(positions[0])}))
+    offered = [tunes.melody(position) for position in positions[:_OFFERED]]
+    return _page(field=name, offered=offered, fitting=len(positions))
 
 
-def _plots(query: Melody, columns: list[Column]) -> list[Scatter]:
-    """Each measure against the first, for the first's best hits and every column's top ones."""
-    first, *others = (column.results for column in columns if column.results is not None)
-    plots = []
-    for column, other in zip(columns[1:], others, strict=True):
-        wanted = np.union1d(first.ranking.position[:_PLOTTED], other.ranking.position[:_SHOWN])
-        across, up = _scores(first, columns[0], wanted), _scores(other, column, wanted)
-        tops = [set(results.ranking.position[:_SHOWN].tolist()) for results in (first, other)]
-        tunes = edition().tunes
-        points = [
-            (tunes.id(n), tunes.title(n), across[n], up[n], sum(n in top for top in tops))
-            for n in sorted(across.keys() & up.keys())
-        ]
-        if points:
-            plots.append(scatter(str(first.measure), str(other.measure), points))
-    return plots
-
-
-def _scores(results: Results, column: Column, wanted: np.ndarray) -> dict[int, float]:
-    """The measure's scores of those positions. Re-ranking leaves alone what lies past its hits."""
-    ranking, measure = results.ranking, column.measure.pairwise
-    scores = dict(zip(ranking.position.tolist(), ranking.score.tolist(), strict=True))
-    affordable = edition().searcher.affordable(results.query, measure) // _COLUMNS
-    if len(missing := np.setdiff1d(wanted, ranking.position)[: max(affordable, _SHOWN)]):
-        more = Unindexed(measure).scan_spans(results.query, edition().tunes.spans(missing))
-        scores.update(zip(more.position.tolist(), more.score.tolist(), strict=True))
-    return {position: scores[position] for position in wanted.tolist() if position in scores}
-
-
-def _id_by_title(name: str) -> str | None:
-    """The tune that a reader means by words of its title, if that field holds no id."""
-    tunes, typed = edition().tunes, parameters.text(name)
-    if not typed or parameters.find(name) is not None:
-        return None
-    return tunes.id(tunes.catalogue.by_title(parameters.words(name)))
+def _evidence(query: Melody, score: float) -> tuple[str, float]:
+    """For a score of `align`: `Hit.evidence` and `Hit.expect`, as a search would give them."""
+    (expect,) = Align().expect(edition().tunes, query, np.array([score])).tolist()
+    return "exact" if score > Align.exact_above else in_words(expect), expect
 
 
 def _opening(melody: Melody) -> Melody:
@@ -172,44 +108,3 @@ def _located(query: Melody, piece: Melody) -> Located:
             return Located(name, line.excerpt(first, last + 1), pairs - [0, first])
     line = _opening(piece.line(name or "melody"))
     return Located(name or "melody", line, align.matched(query, line))
-
-
-@pages.get("/compare")
-def two_melodies() -> AnyResponse:
-    fields = asked(*parameters.QUERY_FIELDS)
-    if not (parameters.has_query() and parameters.text("with")):
-        return page("compare.html", query_fields=fields, query=None)
-    try:
-        ids = {name: id for name in ("tune", "with") if (id := _id_by_title(name))}
-        if ids:
-            return redirect(link("/compare", asked(), ids))
-        is_whole = "tune" in fields and fields.keys() <= {"tune", "line"}
-        query = _opening(parameters.tune("tune") if is_whole else parameters.query())
-    except InputError as error:
-        return page("compare.html", 400, query_fields=fields, query=None, error=str(error))
-    piece = edition().tunes.melody(parameters.position("with"))
-    line, other, pairs = _located(query, piece)
-    pairs = np.zeros((0, 2), int) if pairs is None else pairs
-    scored = piece if parameters.opening(piece) is piece else other
-    scores: dict[str, Comparison | None] = dict.fromkeys(site().measures)
-    for name in scores:
-        with suppress(InputError):
-            score, shift = compare(query, scored, get_measure(name))
-            scores[name] = Comparison(score, semitones(query, other, pairs, shift))
-    same = alike(query, other, pairs)
-    sides = (query, pairs[:, ::-1]), (other, pairs)
-    staves = site().strips([shown_passage(*side, same, _COMPARED_NOTES) for side in sides])
-    return page(
-        "compare.html",
-        query_fields=fields,
-        query=query,
-        passage=parameters.passage(parameters.tune("tune")) if "tune" in fields else None,
-        other=other,
-        line=line,
-        scores=scores,
-        scored_by={name: get_measure(name).pairwise.name for name in scores},
-        keyed={name for name in scores if finds_key(get_measure(name), query)},
-        staves=staves,
-        drawn=[len(set(re.findall(r"(?<= )n\d+\b", staff or ""))) for staff in staves],
-        rolls=aligned_rolls(query, other, pairs),
-    )

@@ -71,6 +71,7 @@ def grade() -> AnyResponse:
         previous=ids[place - 1],
         following=ids[place + 1],
         staves=[_staff(melody, WIDTH) for melody in (pair.query, pair.candidate)],
+        drawn=PAGE_NOTES,
         width=WIDTH,
         broad=BROAD,
     )

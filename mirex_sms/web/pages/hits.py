@@ -15,7 +15,7 @@ from mirex_sms.search import Hit, Results
 from mirex_sms.web.pages.layout import interval
 from mirex_sms.web.pages.likeness import alike, semitones
 from mirex_sms.web.pages.overlay import Overlay, overlay_of
-from mirex_sms.web.site import site
+from mirex_sms.web.site import edition, site
 
 _STRIP_NOTES, _STRIP_BARS = 40, 24  # the most that one line of notation shows
 _LEAD_IN = 8  # notes that may come before a matched passage
@@ -32,6 +32,8 @@ class Row(NamedTuple):
     overlay: Overlay | None
     among_chords: Melody | None
     """The matched notes alone, if they are not a stretch of one voice."""
+    via: Melody | None
+    """The hit that lifted this one."""
 
 
 def notes_alone(melody: Melody, notes: Sequence[int] | np.ndarray) -> Melody:
@@ -83,7 +85,8 @@ def rows_of(
         shift = interval(semitones(query, hit.melody, pairs, hit.transposition)) if keyed else ""
         alone = notes_alone(hit.melody, hit.place.notes) if hit.line == "merged" else None
         overlay = overlay_of(query, hit.melody, aligner)
-        rows.append(Row(hit, shift, min(notes) + 1, max(notes) + 1, staff, overlay, alone))
+        via = edition().tunes[hit.via] if hit.via else None
+        rows.append(Row(hit, shift, min(notes) + 1, max(notes) + 1, staff, overlay, alone, via))
     return rows, staves[len(hits) :]
 
 

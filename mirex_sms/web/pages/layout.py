@@ -26,6 +26,11 @@ def page(template: str, status: int = 200, **values: Any) -> Response:
     return Response(html.encode(errors="replace"), status, mimetype="text/html")
 
 
+def shortened(cause: str) -> str:
+    """A message may quote what was sent, at any length."""
+    return cause if len(cause) <= 600 else f"{cause[:300]}…{cause[-300:]}"
+
+
 def never_cached(response: Response) -> Response:
     """For pages that show what a reader may just have changed."""
     response.cache_control.no_store = True

@@ -19,9 +19,14 @@ def alike(query: Melody, other: Melody, pairs: np.ndarray) -> np.ndarray:
 
 
 def semitones(query: Melody, other: Melody, pairs: np.ndarray | None, transposition: int) -> int:
-    """A transposition of 0 to 11, in the octave that the paired notes, or else all, are apart."""
+    """A transposition of 0 to 11, in the octave that the paired notes, or else all, are apart.
+
+    Of notes typed without octaves, only the first is drawn where it was meant.
+    """
+    ours, theirs = query.pitch, other.pitch
     if pairs is not None and len(pairs):
-        apart = other.pitch[pairs[:, 1]] - query.pitch[pairs[:, 0]]
-    else:
-        apart = np.median(other.pitch) - np.median(query.pitch)
+        ours, theirs = ours[pairs[:, 0]], theirs[pairs[:, 1]]
+    if not query.has_octaves:
+        ours, theirs = ours[:1], theirs[:1]
+    apart = theirs - ours if len(ours) == len(theirs) else np.median(theirs) - np.median(ours)
     return in_octave(transposition, apart)

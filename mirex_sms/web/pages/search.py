@@ -15,7 +15,7 @@ from mirex_sms.web import limits, parameters
 from mirex_sms.web.api import json_response
 from mirex_sms.web.pages.choice import chosen
 from mirex_sms.web.pages.hits import rows_of, shown_passage
-from mirex_sms.web.pages.layout import asked, link, notes_json, page
+from mirex_sms.web.pages.layout import asked, link, notes_json, page, shortened
 from mirex_sms.web.pages.overlay import curve_json
 from mirex_sms.web.site import edition, site
 from mirex_sms.web.transcript import transcribed
@@ -27,14 +27,17 @@ _WARNING = 300  # characters of one that an address keeps
 _EXAMPLES, _EXAMPLE_NOTES = 3, 12
 
 
-def form_page(template: str, query: Melody | None, status: int = 200, **values: Any) -> Response:
+def form_page(
+    template: str, query: Melody | None, status: int = 200, error: object = "", **values: Any
+) -> Response:
     """A page with the query form, filled in as the request has it."""
     if query is not None and "staff" not in values:
         values["staff"] = site().strips([previewed(query)])[0]
     return page(
         template,
         status,
-        **{"staff": None, "error": None, **values},
+        **values,
+        error=shortened(str(error)),
         query=query,
         query_fields=asked(*parameters.QUERY_FIELDS),
         measures=site().measures,
@@ -59,9 +62,7 @@ def search() -> Response:
         wanted = parameters.Search.asked(limits.HITS_ON_A_PAGE)
         results, folded, families_coming = chosen(query, wanted)
     except InputError as error:
-        cause = str(error)[:600]
-        values: dict[str, Any] = {"foldable": foldable, "rows": None, "examples": []}
-        return form_page("search.html", query, 400, error=cause, **values)
+        return form_page("search.html", query, 400, error, foldable=foldable, rows=None)
     rows, (staff,) = rows_of(results, results, previewed(query))
     return form_page(
         "search.html",

@@ -1,29 +1,25 @@
-"""One tune: its notation, grammar, family and relatives."""
+"""One tune: its notation, a page at a time, and its grammar."""
 
 import re
-from typing import Any
 
-import numpy as np
 from flask import Blueprint, Response
 
 from mirex_sms.analysis.grammar import motifs
-from mirex_sms.errors import InputError, QueryError
+from mirex_sms.errors import InputError
 from mirex_sms.formats.notation.passage import Page
-from mirex_sms.measures import get_measure
 from mirex_sms.melody import MAX_NOTES, Melody
 from mirex_sms.notices import log
-from mirex_sms.search.collection import DEFAULT_MEASURE
 from mirex_sms.web import parameters
 from mirex_sms.web.api import json_response
-from mirex_sms.web.pages.hits import rows_of
 from mirex_sms.web.pages.layout import page
-from mirex_sms.web.site import edition, reviewed_families, site
+from mirex_sms.web.pages.relatives import family_of, relatives_of
+from mirex_sms.web.site import edition, site
 
 pages = Blueprint("tune", __name__)
 
 PAGE_NOTES, PAGE_BARS = 1_000, 1_000
 WIDTH = 1040  # pixels; a narrower window asks again
-_RELATIVES, _FAMILY, _RULES = 5, 30, 40
+_RULES = 40
 
 
 def _marked(melody: Melody) -> list[int]:
@@ -63,8 +59,6 @@ def tune() -> Response:
     position = parameters.position()
     piece, melody = edition().tunes.melody(position), parameters.tune()
     line = parameters.text("line").replace("melody", "") if piece.polyphony else ""
-    single = piece if line == "merged" else melody
-    queried = len(parameters.opening(single))
     shown, number, page_count = _shown(melody)
     return page(
         "tune.html",
@@ -79,11 +73,10 @@ def tune() -> Response:
         pages=page_count,
         staff=site().lines(shown, WIDTH),
         width=WIDTH,
-        queried=queried if queried < len(single) else None,
         motifs=[] if line == "merged" else motifs(melody, shown.start, shown.stop, _RULES),
         facets=edition().facets.get() or {},
-        **_relatives(single),
-        **_family(position),
+        **relatives_of(position),
+        **family_of(position),
     )
 
 
@@ -95,24 +88,3 @@ def notation() -> Response:
 
 def asked_width() -> int:
     return parameters.number("width", WIDTH, 2000, 200)
-
-
-def _relatives(melody: Melody) -> dict[str, Any]:
-    query, measure = parameters.opening(melody), get_measure(DEFAULT_MEASURE)
-    try:
-        hits = edition().searcher.search(query, measure, _RELATIVES, exclude_self=True)
-    except QueryError:
-        return {"relatives": []}
-    return {"relatives": rows_of(hits, hits)[0], "by_chance": hits.better_than_chance is False}
-
-
-def _family(position: int) -> dict[str, Any]:
-    """The others of the melody's family, or None if that is not known, and whether it will be."""
-    later, tunes = edition().families, edition().tunes
-    if (reviewed := reviewed_families(wait=0.5)) is None:
-        return {"family": None, "family_coming": bool(later and not later.failed)}
-    families = reviewed.families
-    others = np.flatnonzero(families.family == families.family[position])
-    others = others[others != position].tolist()
-    family = [tunes.melody(other) for other in others[:_FAMILY]]
-    return {"family": family, "family_size": len(others)}

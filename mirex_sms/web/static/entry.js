@@ -3,7 +3,7 @@
 const LENGTHS = [0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4];
 const LONGEST_EIGHTH = 380; // milliseconds
 const LAST_WORD = /[^\s,;|[\]"'–-]+(?:[ -](?:sharp|flat|natural)[\d:./]*)?(?:(?<=:\d+),\d+)?[\s,;|[\]"'.–-]*$/i;
-const RUN = /^(?:[A-G][#♯b♭]?\d?){2,}$|^b?(?:[ac-g][#♯♭]?){3,}$/;
+const RUN = /^(?![Ff][Aa]\d?$)(?:(?:[A-G][#♯b♭]?\d?){2,}|b?(?:[ac-g][#♯♭]?){2,})$/; // but fa is one note
 const NOTE_OF_A_RUN = /[A-G][#♯b♭]?\d?|[a-g][#♯♭]?/g;
 
 const joined = (...words) => words.filter(Boolean).join(" ");
@@ -14,7 +14,7 @@ function withoutLast(text) {
   if (!last) return "";
   const word = last[0].trim();
   const rest = RUN.test(word) ? word.match(NOTE_OF_A_RUN).slice(0, -1) : [];
-  return joined(text.slice(0, last.index).replace(/[\s,;|"'–-]+$/, ""), ...rest);
+  return joined(text.slice(0, last.index).replace(/[\s,;|–-]*["']?$/, ""), ...rest);
 }
 
 /** The milliseconds of a quarter note, going by the times between notes. */

@@ -70,7 +70,7 @@ export function buildPiano(element, midiButton, onNote, onSlip) {
   let base;
 
   function moveTo(pitch) {
-    base = Math.min(Math.max(pitch, LOWEST), HIGHEST - 12);
+    sessionStorage.octave = base = Math.min(Math.max(pitch, LOWEST), HIGHEST - 12);
     keys.forEach((key, n) => (key.lastChild.textContent = LETTERS[LOWEST + n - base] ?? ""));
     element.scrollLeft = keys[base - LOWEST].offsetLeft - keys[0].offsetLeft - 20;
   }
@@ -110,5 +110,5 @@ export function buildPiano(element, midiButton, onNote, onSlip) {
 
   offerMidi(midiButton, press);
   offerScrolling(element);
-  moveTo(MIDDLE_C);
+  moveTo(Number(sessionStorage.octave ?? MIDDLE_C));
 }

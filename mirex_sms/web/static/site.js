@@ -38,8 +38,8 @@ on("submit", "form", (form, event) => {
   if (event.defaultPrevented) return;
   form.setAttribute("aria-busy", "true");
   // To the address that it is at, a browser would only scroll.
-  const fields = new URLSearchParams(new FormData(form));
-  const here = new URL(form.action).pathname === location.pathname && `${fields}` === `${new URLSearchParams(location.search)}`;
+  const spelt = (fields) => `${new URLSearchParams(fields)}`.replaceAll("%0D", ""); // lines are sent with CR LF
+  const here = new URL(form.action).pathname === location.pathname && spelt(new FormData(form)) === spelt(location.search);
   if (form.method !== "get" || !here) return;
   event.preventDefault();
   location.reload();
@@ -89,13 +89,16 @@ on("input", "[data-suggests]", async (input) => {
 /** Replace a part of the page that the server is still working out, once it is there. */
 async function fillIn(part) {
   for (let pause = 1000; ; pause = Math.min(1.5 * pause, 10000)) {
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    const html = await fetch(part.dataset.pending).then((answer) => answer.text(), () => "");
+    const answer = await fetch(part.dataset.pending).catch(() => null);
+    if (answer?.status >= 400 && answer.status < 500) return (part.textContent = "The collection has changed. Reload the page.");
+    const html = (await answer?.text().catch(() => null)) ?? "";
     const fresh = new DOMParser().parseFromString(html, "text/html").getElementById(part.id);
-    if (!fresh || fresh.dataset.pending) continue;
-    part.replaceWith(fresh);
-    fresh.querySelectorAll("form").forEach((form) => (form.autocomplete = "off"));
-    return revealMatches(fresh);
+    if (fresh && !fresh.dataset.pending) {
+      part.replaceWith(fresh);
+      fresh.querySelectorAll("form").forEach((form) => (form.autocomplete = "off"));
+      return revealMatches(fresh);
+    }
+    await new Promise((resolve) => setTimeout(resolve, pause));
   }
 }
 document.querySelectorAll("[data-pending]").forEach(fillIn);

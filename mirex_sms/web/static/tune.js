@@ -87,7 +87,9 @@ staff.addEventListener("redrawn", revealPassage);
 addEventListener("restored", showPassage);
 revealPassage();
 
-document.querySelector("#speed").addEventListener("input", ({ target }) => setSpeed(2 ** target.value));
+const speed = document.querySelector("#speed");
+speed.addEventListener("input", () => setSpeed(2 ** (sessionStorage.speed = speed.value)));
+addEventListener("pageshow", () => setSpeed(2 ** (speed.value = sessionStorage.speed ?? 0)));
 
 for (const rule of document.querySelectorAll("[data-occurrences]")) {
   const ranges = JSON.parse(rule.dataset.occurrences);
