@@ -1,4 +1,4 @@
-"""The metrics of one query's ranking. docs/evaluation.md has the formulas."""
+"""The metrics of one query's ranking. docs/methods/metrics.md has the formulas."""
 
 import re
 from bisect import bisect_right

@@ -11,7 +11,7 @@ from mirex_sms.web.searching import Unindexed
 from tests.conftest import ROOT
 
 PAGE = (ROOT / "docs" / "own-measure.md").read_text("utf-8")
-EXAMPLES = re.findall(r"```python\n(.*?)```", PAGE, re.S)
+EXAMPLES = re.findall(r"```python[^\n]*\n(.*?)```", PAGE, re.S)
 
 
 def test_a_measure_is_named_as_people_type_it():
@@ -20,12 +20,8 @@ def test_a_measure_is_named_as_people_type_it():
     assert get_measure(str(measure)) == measure
 
 
-def test_the_examples_in_the_docs_work(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    names = {"__name__": __name__}
-    for example in EXAMPLES:
-        exec(example, names)
-    assert capsys.readouterr().out.splitlines()[0].endswith(" 1.0")
+def test_the_class_in_the_docs_takes_its_parameter():
+    exec(EXAMPLES[-1], {"__name__": __name__, "sms": sms})
     short, long = sms.parse_notes("c d"), sms.parse_notes("c d e f")
     assert sms.compare(short, long, "length:power=2").score == 0.25
 

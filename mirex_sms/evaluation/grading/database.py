@@ -1,6 +1,6 @@
 """A pool: pairs of melodies to grade blind, and their grades, in one SQLite file.
 
-docs/grading.md describes the file. Melodies are kept by their notes, so that no change to the
+docs/stored-files.md describes it. Melodies are kept by their notes, so that no change to the
 collection can part a grade from what was graded.
 """
 
