@@ -1,105 +1,164 @@
-"""Build the wheel, install it with no extras away from the checkout, and search and serve with it.
+"""Install the package away from the checkout, as users do, and run every command with it.
 
-`python scripts/check_wheel.py git` installs the last commit from a git URL instead. `lowest`
-installs the oldest version that pyproject.toml allows of each dependency, those of the extras too,
-and also runs the demo.
+Two installations are checked side by side: the last commit from a git URL, with the newest
+dependencies, and the wheel, with the oldest that pyproject.toml allows. Each first searches and
+serves with no extras, and then runs the rest with all of them. `check_wheel.py git` or `wheel`
+checks one alone.
 """
 
 import json
 import os
+import re
+import shlex
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 import tomllib
-import urllib.error
 import urllib.parse
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
+from mirex_sms.cli import cli
+
 ROOT = Path(__file__).resolve().parent.parent
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+EXTRAS = sorted(PROJECT["optional-dependencies"].keys() - {"dev", "docs"})
 NOTES = "C4 C4 G4 G4 A4 A4 G4:2 F4 F4 E4 E4 D4 D4 C4:2"
-PATIENCE = 600  # seconds for a first start, which compiles
+TUNES, QUERY = "collections/demo", "queries/twinkle.mid"
+COMMANDS = [
+    "measures",
+    f"index {TUNES} --pack demo.sms",
+    "search demo.sms synthetic-hum.mp3",
+    f"search {TUNES} queries -m align -o align.trec",
+    f"show {QUERY} -o twinkle.musicxml",
+    f"find {TUNES} twinkle.musicxml",
+    f"compare {QUERY} {TUNES}/nursery.abc#3 --against {TUNES} -o likeness.html",
+    f"families {TUNES} -o families.csv",
+    f"alignment {TUNES}/songs.abc#4 {TUNES}/songs.abc#5 {TUNES}/songs.abc#6 -o family.svg",
+    f"matrix {TUNES} --heat-map heat.png",
+    f"grammar {QUERY} -o tree.svg",
+    f"fit {TUNES} --labels families.csv -o weights.json",
+    f"style train {TUNES} --labels families.csv --method svm -o model.json",
+    f"queries {TUNES} -o cut",
+    "evaluate align.trec --judgments evaluation/demo.qrels",
+    f"pool add grades.pool align.trec --collection {TUNES} --queries queries",
+    "experiment evaluation/demo.toml -o results",
+    "corpus airds airds",
+]
+LIBRARY = f"""
+import distributed, music21
+import mirex_sms as sms
+
+tunes = sms.Collection.open({TUNES!r})
+stream = music21.converter.parse("tinyNotation: 4/4 c4 c g g a a g2")
+with distributed.LocalCluster(
+    n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+) as cluster:
+    hits = list(tunes.search_many([stream], scheduler=cluster.scheduler_address))
+assert sms.to_frame(hits).title[0].startswith("Twinkle")
+"""
 
 
-def lowest_versions() -> list[str]:
+def lowest_versions() -> str:
     """A floor that was never released, or that another dependency rules out, will not install."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    extras = (lines for name, lines in project["optional-dependencies"].items() if name != "dev")
+    extras = (PROJECT["optional-dependencies"][name] for name in EXTRAS)
     pins = []
-    for line in chain(project["dependencies"], *extras):
+    for line in chain(PROJECT["dependencies"], *extras):
         if ">=" not in line.partition(";")[0]:
             sys.exit(f"{line} needs a lowest version in pyproject.toml")
-        pins.append(line.replace(">=", "==", 1))
-    return pins
+        pins.append(re.sub(r"\[.*\]", "", line).replace(">=", "==", 1))
+    return "\n".join(pins)
 
 
-def install(folder: Path, from_git: bool, pins: list[str]) -> Path:
-    subprocess.run([sys.executable, "-m", "venv", folder / "env"], check=True)
-    if from_git:
-        source = f"git+{ROOT.as_uri()}"
-    else:
-        build = [sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT]
-        subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
-        source = str(next(folder.glob("*.whl")))
-    pip = [folder / "env/bin/pip", "install", "-q", "--disable-pip-version-check", source]
-    subprocess.run([*pip, *pins], check=True)
-    # Permissions do not stop root. A file in the place of each __pycache__ stops everyone.
-    for compiled in list(folder.glob("env/lib/*/site-packages/mirex_sms/**/__pycache__")):
-        shutil.rmtree(compiled)
-        compiled.touch()
-    return folder / "env/bin/mirex-sms"
+class Installation:
+    """An environment in `folder`, beside copies of the demo's files."""
+
+    def __init__(self, folder: Path, source: str) -> None:
+        self.folder, self.python = folder, folder / "env/bin/python"
+        self.command = folder / "env/bin/mirex-sms"
+        caches = {"MIREX_SMS_CACHE": str(folder / "index"), "XDG_CACHE_HOME": str(folder / "cache")}
+        self.env = {**os.environ, **caches, "PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
+        for name in (TUNES, "queries", "evaluation"):
+            shutil.copytree(ROOT / name, folder / name)
+        shutil.copy(ROOT / "docs/synthetic-hum.mp3", folder)
+
+        self.run(sys.executable, "-m", "venv", "--without-pip", "env")
+        if source == "git":
+            self.url, pins = f"git+{ROOT.as_uri()}", ""
+        else:
+            self.run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT)
+            self.url, pins = next(folder.glob("*.whl")).as_uri(), lowest_versions()
+        (folder / "pins.txt").write_text(pins)
+
+    def run(self, *call: str | Path, env: dict[str, str] | None = None) -> str:
+        done = subprocess.run(
+            call, cwd=self.folder, env=env or self.env, capture_output=True, text=True
+        )
+        if done.returncode:
+            sys.exit(f"{shlex.join(map(str, call))} failed:\n{done.stdout}{done.stderr}")
+        return done.stdout
+
+    def install(self, requirement: str) -> None:
+        pip = [sys.executable, "-m", "pip", "--python", self.python, "install", "--no-compile"]
+        with_pips_cache = {**os.environ, "PYTHONPATH": ""}
+        self.run(*pip, "-c", "pins.txt", f"{requirement} @ {self.url}", env=with_pips_cache)
+        # Permissions do not stop root. A file in the place of each __pycache__ stops everyone.
+        for module in self.folder.glob("env/lib/*/site-packages/mirex_sms/**/*.py"):
+            module.with_name("__pycache__").touch()
+
+    def search_and_serve(self) -> None:
+        hits = json.loads(
+            self.run(self.command, "search", TUNES, "--notes", NOTES, "--format", "json")
+        )
+        if not any(hit["title"].startswith("Twinkle") for hit in hits[:3]):
+            sys.exit(f"the installed command missed the tune: {hits}")
+        call = [self.command, "serve", TUNES, "--port", "0"]
+        with subprocess.Popen(
+            call, cwd=self.folder, env=self.env, stderr=subprocess.PIPE, text=True
+        ) as server:
+            try:
+                line = next((line for line in server.stderr if line.startswith("Serving")), None)
+                if line is None:
+                    sys.exit("the installed server did not start")
+                site = next(word for word in line.split() if word.startswith("http"))
+                query = urllib.parse.urlencode({"notes": NOTES})
+                if json.loads(fetch(f"{site}api/search?{query}")) != hits:
+                    sys.exit("the installed site and command disagree")
+                if b'class="notehead"' not in fetch(f"{site}search?{query}"):
+                    sys.exit("the installed site drew no notation")
+            finally:
+                server.terminate()
 
 
-def fetch(url: str, server: "subprocess.Popen[bytes]") -> bytes:
-    """The page, once the server is up."""
+def fetch(url: str) -> bytes:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    deadline = time.monotonic() + PATIENCE
-    while server.poll() is None and time.monotonic() < deadline:
-        try:
-            return opener.open(url, timeout=PATIENCE).read()
-        except urllib.error.URLError as error:
-            if not isinstance(error.reason, ConnectionRefusedError):
-                raise
-            time.sleep(0.5)
-    sys.exit("the installed server did not start")
+    return opener.open(url, timeout=600).read()  # a first search compiles
 
 
-def main(folder: Path) -> None:
-    lowest = "lowest" in sys.argv
-    command = install(folder, "git" in sys.argv, lowest_versions() if lowest else [])
-    tunes = shutil.copytree(ROOT / "collections/demo", folder / "tunes")
-    os.chdir(folder)
-    os.environ.update(MIREX_SMS_CACHE=str(folder / "index"), XDG_CACHE_HOME=str(folder / "cache"))
-    search = [command, "search", tunes, "--notes", NOTES, "--format", "json"]
-    hits = json.loads(subprocess.run(search, check=True, stdout=subprocess.PIPE).stdout)
-    if not any(hit["title"].startswith("Twinkle") for hit in hits[:3]):
-        sys.exit(f"the installed command missed the tune: {hits}")
-    if lowest:
-        pair = ROOT / "queries/twinkle.mid", tunes / "nursery.abc#3"
-        for step in (
-            ["compare", *pair],
-            ["experiment", ROOT / "evaluation/demo.toml", "-o", "out"],
-        ):
-            subprocess.run([command, *step], check=True, stdout=subprocess.DEVNULL)
+def check(source: str) -> None:
+    start = time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        installed = Installation(Path(folder), source)
+        installed.install("mirex-sms")
+        installed.search_and_serve()
+        installed.install(f"mirex-sms[{','.join(EXTRAS)}]")
+        for line in COMMANDS:
+            installed.run(installed.command, *line.split())
+        installed.run(installed.python, "-c", LIBRARY)
+    print(f"From {source}, every command installs and runs ({time.monotonic() - start:.0f} s).")
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with subprocess.Popen([command, "serve", tunes, "--port", str(port)]) as server:
-        try:
-            site, query = f"http://127.0.0.1:{port}", urllib.parse.urlencode({"notes": NOTES})
-            if json.loads(fetch(f"{site}/api/search?{query}", server)) != hits:
-                sys.exit("the installed site and command disagree")
-            if b'class="notehead"' not in fetch(f"{site}/search?{query}", server):
-                sys.exit("the installed site drew no notation")
-        finally:
-            server.terminate()
-    print("The installed package searches and serves.")
+
+def main() -> None:
+    tried = {"serve", *(line.split()[0] for line in COMMANDS)}
+    if missing := set(cli.list_commands(None)) - tried:
+        sys.exit(f"COMMANDS lacks {', '.join(sorted(missing))}")
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(check, sys.argv[1:] or ["git", "wheel"]))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    main()
