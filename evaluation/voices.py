@@ -43,6 +43,11 @@ def forms(query: Melody) -> Iterator[Melody]:
     yield Melody.from_pitches(query.pitch)
 
 
+def reciprocal_rank(songs: Collection, query: Melody, id: str, measure: str = "consensus") -> float:
+    ids = [hit.id for hit in songs.search(query, measure, k=DEPTH, threads=1)]
+    return 1 / (1 + ids.index(id)) if id in ids else 0.0
+
+
 def ranks(
     arranged: Path, cases: Sequence[Case], measure: str = "consensus"
 ) -> Iterator[tuple[str, str, float]]:
@@ -51,8 +56,7 @@ def ranks(
         songs = Collection.open(arranged / folder)
         for case in cases:
             for form, query in zip(FORMS, forms(case.query), strict=True):
-                ids = [hit.id for hit in songs.search(query, measure, k=DEPTH, threads=1)]
-                yield folder, form, 1 / (1 + ids.index(case.song)) if case.song in ids else 0.0
+                yield folder, form, reciprocal_rank(songs, query, case.song, measure)
 
 
 def print_table(found: Iterable[tuple[str, str, float]]) -> None:
@@ -60,7 +64,7 @@ def print_table(found: Iterable[tuple[str, str, float]]) -> None:
     for folder, form, reciprocal in found:
         cells[folder, form].append(reciprocal)
     print("| |", " | ".join(FORMS), "|\n| --- |" + " ---: |" * len(FORMS))
-    for folder in FOLDERS:
+    for folder in dict.fromkeys(folder for folder, _ in cells):
         means = (f"{np.mean(cells[folder, form]):.3f}" for form in FORMS)
         print(f"| `{folder}` |", " | ".join(means), "|")
 

@@ -48,7 +48,7 @@ def run(data: Path) -> Iterator[Row]:
     )
     theirs, scale = 1e6 * search / QUERIES / _notes(songs), 1e6 / QUERIES / _notes(piano)
     names = "`find --exact`", "`find --diatonic`", "`find`"
-    for name, taken, limit in zip(names, times, (1, None, None), strict=True):
+    for name, taken, limit in zip(names, times, (1, 1, None), strict=True):
         yield Row(
             f"{name}, piano", taken * scale, "a search of folk songs", theirs, limit, PER_NOTE
         )

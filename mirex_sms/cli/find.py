@@ -91,7 +91,7 @@ def _row(found: "Occurrence") -> dict[str, object]:
         "id": found.id,
         "voice": found.voice,
         "bars": found.bars,
-        "quarters": f"{round(found.start, 2):g}-{round(found.end, 2):g}",
+        "quarters": f"{round(found.start, 2):.7g}-{round(found.end, 2):.7g}",
         "score": found.score,
         "transposition": found.transposition,
         "form": "inverted" * found.inverted,
