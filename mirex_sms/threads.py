@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -27,6 +28,11 @@ def thread_count(threads: int | None = None) -> int:
     if threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
     return threads
+
+
+def child_environment() -> dict[str, str]:
+    """For a `python -P` that is to import what this process does."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
 
 
 def map_ahead(

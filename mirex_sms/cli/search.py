@@ -63,10 +63,12 @@ def command(
     """
     from mirex_sms.measures import get_measure
     from mirex_sms.search import Collection
+    from mirex_sms.search.head_start import give_head_start
     from mirex_sms.search.writers import WRITERS
 
     queries = query_options.Queries(collection, output, options)
     chosen = get_measure(measure).for_incipits() if incipit else get_measure(measure)
+    give_head_start(chosen, options["threads"])
     tunes = Collection.open(collection, voice, options["threads"])
     batch = tunes.search_many(queries.read(tunes), chosen, on_error=queries.report, **options)
     if first := list(islice(batch, 1)):

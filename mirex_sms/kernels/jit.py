@@ -9,6 +9,7 @@ import numba
 from numba.core import event
 
 from mirex_sms.kernels.compiler import Compiler
+from mirex_sms.kernels.processes import compile_once, has_cache
 from mirex_sms.notices import log
 from mirex_sms.source import checksum, imported_files
 
@@ -22,12 +23,15 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     options = {"nogil": True, "error_model": "numpy", **options}
     options |= {"no_cfunc_wrapper": True, "pipeline_class": Compiler}
     try:
-        return numba.njit(cache=True, **options)(function)
+        dispatcher = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable
         _CompileNotice.outlook = (
             "No folder is writable, so every call does this; set NUMBA_CACHE_DIR to one that is."
         )
         return numba.njit(**options)(function)
+    if has_cache(dispatcher):
+        dispatcher.compile = partial(compile_once, dispatcher)
+    return dispatcher
 
 
 @cache

@@ -117,18 +117,6 @@ def widen(_: Any, lanes: Any, like: Any) -> Any:
     return like(lanes, like), emit
 
 
-@intrinsic(prefer_literal=True)
-def slide(_: Any, lanes: Any, count: Any, filling: Any) -> Any:
-    """The lanes moved up by `count` (a constant), with those of `filling` in the room left."""
-    steps, width = count.literal_value, lanes.count
-    picks = [n - steps if n >= steps else width + n for n in range(width)]
-
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.shuffle_vector(args[0], args[2], Lanes(32, width).vector()(picks))
-
-    return lanes(lanes, count, lanes), emit
-
-
 @intrinsic
 def signed_highest(_: Any, lanes: Any) -> Any:
     """The highest lane, read as signed."""

@@ -22,6 +22,7 @@ from mirex_sms.measures.corpus import Span
 from mirex_sms.melody import Melody
 from mirex_sms.notices import log
 from mirex_sms.search.catalogue import Catalogue, Where
+from mirex_sms.search.head_start import give_head_start
 from mirex_sms.search.hits import Results
 from mirex_sms.search.job import SearchJob
 from mirex_sms.search.occurrence import Occurrence
@@ -317,6 +318,8 @@ class Collection:
         if shortlist is not None and shortlist < 0:
             raise InputError(f"shortlist must be 0 or more, not {shortlist}")
         measure = get_measure(measure)
+        if scheduler is None:
+            give_head_start(measure, threads)
         allowed = self._allowed(where)
 
         queries = as_melodies(queries, self.voice)
@@ -406,6 +409,7 @@ class Collection:
         """
         query = Melody.from_notes((60 + 5 * time % 12, time, 1) for time in range(40))
         measure = get_measure(measure)
+        give_head_start(measure, threads)
         prepare_shortlists(self._store, measure, None, threads)
         SearchJob(measure, 1, None, None, thread_count(threads))(self, (query, None))
 
