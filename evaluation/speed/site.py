@@ -29,6 +29,7 @@ from mirex_sms.measures import all_measures
 from mirex_sms.search import Collection
 from mirex_sms.search.writers import records
 from mirex_sms.threads import thread_count
+from mirex_sms.web.compiling import FINISHED, MEANWHILE
 
 CLIENTS, COSTLY_CLIENTS, QUERIES, QUERY_NOTES = 16, 40, 100, 16
 LOAD_SECONDS = float(os.environ.get("MIREX_SMS_LOAD_SECONDS", 60))
@@ -54,7 +55,11 @@ def _serving(folder: str) -> Iterator[tuple[psutil.Process, str]]:
     command = [sys.executable, "-m", "mirex_sms", "serve", folder, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            line = next(line for line in process.stderr or () if line.startswith("Serving"))
+            lines, compiling = map(str.strip, process.stderr or ()), False
+            while not (line := next(lines)).startswith("Serving"):
+                compiling |= line == MEANWHILE
+            while compiling and next(lines) != FINISHED:
+                pass
             address = next(word for word in line.split() if word.startswith("http"))
             yield psutil.Process(process.pid), urlsplit(address).netloc
         finally:

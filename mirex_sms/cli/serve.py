@@ -63,8 +63,13 @@ def command(
     to it while it runs.
     """
     from mirex_sms.evaluation.grading.database import Pool
+    from mirex_sms.measures import get_measure
+    from mirex_sms.search.collection import DEFAULT_MEASURE, Collection
+    from mirex_sms.search.head_start import give_head_start
+
+    give_head_start(get_measure(DEFAULT_MEASURE), threads)
+
     from mirex_sms.measures.own_files import adopt
-    from mirex_sms.search import Collection
     from mirex_sms.web.guards import host_name
     from mirex_sms.web.server import bind, serve
     from mirex_sms.web.site import Site
@@ -79,8 +84,8 @@ def command(
     with bind(host, port) as listener:
         grades = Pool(pool) if pool else None
         tunes = Collection.open(collection, voice, threads)
-        log.info("Preparing every measure. The first start takes longest.")
-        site = Site(tunes, grades, title, threads, corrections)
+        log.info("Preparing the site. The first start takes longest.")
+        site = Site(tunes, grades, title, threads, corrections, warm=False)
 
         def announce(address: str) -> None:
             count = counted(len(tunes), "melody")

@@ -19,7 +19,8 @@ from mirex_sms.search.writers import records
 from mirex_sms.web.chart import Chart, chart
 from mirex_sms.web.following import checksum_of
 from mirex_sms.web.guards import quietly
-from mirex_sms.web.searching import INDEXED_UP_TO, Searcher, trial_queries
+from mirex_sms.web.searching import INDEXED_UP_TO, Searcher
+from mirex_sms.web.trials import trial_queries, trying
 
 FAMILIES_UP_TO = 100_000
 
@@ -74,11 +75,8 @@ class Edition:
         self.checksum = lru_cache(4 * MAX_POINTS)(partial(checksum_of, tunes))
         tunes.prepare(DEFAULT_MEASURE, threads)
         _ = tunes.catalogue  # read now, so that a fault in metadata.csv reaches the log
-        with quietly():
-            self._try_the_default()
-            if len(tunes) <= INDEXED_UP_TO:
-                self._index_other_measures()
-                self.facets.wait()
+        if len(tunes) <= INDEXED_UP_TO:
+            self.facets.wait()
         self.facets.get(wait=1)
 
     def _chart(self) -> Chart:
@@ -87,7 +85,7 @@ class Edition:
             self.checksum(id)  # now, and not while a reader waits for the links
         return drawn
 
-    def _try_the_default(self) -> None:
+    def try_the_default(self) -> None:
         """Search in every way, so that what each needs is built, compiled and mapped."""
         ways = product(trial_queries(), ("", ":incipit=true"), (None, 5))
         for query, settings, shortlist in ways:
@@ -96,9 +94,10 @@ class Edition:
             _ = results.verdict, list(records(results))
         self.tunes.find(query, positions=[0])
 
-    def _index_other_measures(self) -> None:
+    def index_other_measures(self) -> None:
+        """Unless the collection is so large that they get a shortlist."""
         for measure in map(get_measure, all_measures()):
-            if not measure.shortlist_part:
+            if not measure.shortlist_part and len(self.tunes) <= INDEXED_UP_TO:
                 for query in trial_queries():
-                    with suppress(QueryError):
+                    with trying(measure.name), suppress(QueryError):
                         self.searcher.search(query, measure, 1, shortlist=2 * measure.slow)

@@ -1,9 +1,7 @@
 """Searching within one request's share of time, memory and disk."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any
 
@@ -11,13 +9,8 @@ import numpy as np
 
 from mirex_sms.batch import Batch
 from mirex_sms.errors import InputError, QueryError
-from mirex_sms.formats import parse_contour
 from mirex_sms.measures import Comparison, Measure, Scores, all_measures, get_measure
-from mirex_sms.measures.align import Align
-from mirex_sms.measures.align.pairs import Resemblances
 from mirex_sms.measures.base import Located
-from mirex_sms.measures.corpus import Span
-from mirex_sms.measures.grammars import compile_grammars
 from mirex_sms.melody import Melody
 from mirex_sms.search import Collection, Results
 from mirex_sms.search.catalogue import Where
@@ -170,48 +163,6 @@ def compare(query: Melody, melody: Melody, measure: Measure) -> Comparison:
         raise InputError(f"{query.id} and {melody.id}: too long for {measure} on this site")
     queues.spend(cost / _CHEAP)
     return measure.compare(query, melody)
-
-
-def trial_queries() -> list[Melody]:
-    """One query of each kind that measures treat differently."""
-    timed = Melody.from_notes((60 + 5 * time % 12, time, 1) for time in range(40))
-    return [timed, Melody.from_pitches(timed.pitch), parse_contour("*" + "UUDRD" * 8)]
-
-
-def compile_kernels() -> None:
-    """Build grammars and run each measure in each of its ways, on short and long melodies."""
-    queries = trial_queries()
-    pitches = np.random.default_rng(0).integers(55, 80, limits.QUERY_NOTES)
-    long = Melody.from_notes((pitch, time / 4, 0.25) for time, pitch in enumerate(pitches))
-    compile_grammars()
-    batch = Batch.of([*queries[:2], long])
-    for measure in _variants():
-        for query in [*queries, long][: 3 if measure.slow else 4]:
-            with suppress(QueryError):
-                for k in (None, 1):
-                    measure.scan(query, batch, np.arange(2 if measure.slow else 3), k)
-                measure.matched(query, long)
-    rows = np.arange(len(batch))
-    Resemblances(Align(), [Span(batch, rows, rows)])(rows[1:], rows[:-1])  # for the families
-    _compile_for_recordings(batch)
-
-
-def _compile_for_recordings(batch: Batch) -> None:
-    from mirex_sms.formats.audio import RATE, hear
-
-    hertz = np.repeat([220, 250, 280, 330, 280], RATE // 2)
-    query = hear(np.sin(2 * np.pi * hertz.cumsum() / RATE).astype(np.float32), "")
-    Align().probe(query).estimate(batch)
-    Align().matched(query, batch.melody(0))
-
-
-def _variants() -> Iterator[Measure]:
-    for name in all_measures():
-        yield (measure := get_measure(name))
-        for field in fields(measure):
-            flipped = [not field.default] if isinstance(field.default, bool) else []
-            for value in field.metadata.get("choices") or flipped:
-                yield replace(measure, **{field.name: value})
 
 
 def described_measures() -> dict[str, dict[str, Any]]:

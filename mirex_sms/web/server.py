@@ -63,8 +63,6 @@ def serve(
         max_request_body_size=32 * limits.UPLOAD_BYTES,
         connection_limit=500,
     )
-    gc.freeze()  # Numba's objects would make every full collection a long pause
-    threading.Thread(target=site.watch, name="watch", daemon=True).start()
     if site.pool and app.config["OPEN_TO_OTHERS"]:
         log.info(
             "The site is open to others, so each grader needs a secret link: "
@@ -79,6 +77,8 @@ def serve(
             "which lasts until the next start: %s",
             links.make(_OWNER, f"{home}families"),
         )
-    with closing(site):
+    with closing(site), site.compilers.warming_up(site.warm_up):
+        gc.freeze()  # Numba's objects would make every full collection a long pause
+        threading.Thread(target=site.watch, name="watch", daemon=True).start()
         on_ready(home)
         server.run()

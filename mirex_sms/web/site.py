@@ -22,12 +22,14 @@ from mirex_sms.notices import counted, log
 from mirex_sms.search import Collection
 from mirex_sms.threads import map_threads, thread_count
 from mirex_sms.web import limits
+from mirex_sms.web.compiling import Compilers
 from mirex_sms.web.edition import Edition
 from mirex_sms.web.guards import quietly
 from mirex_sms.web.queues import Queue
 from mirex_sms.web.readers import Readers
 from mirex_sms.web.review import Review, Reviewed
-from mirex_sms.web.searching import compile_kernels, described_measures, trial_queries
+from mirex_sms.web.searching import described_measures
+from mirex_sms.web.trials import compile_kernels, trial_queries
 from mirex_sms.web.worker import WorkerLost, Workers
 from mirex_sms.writing import write_bytes
 
@@ -46,7 +48,9 @@ class Site:
         title: str | None = None,
         threads: int | None = None,
         corrections: Path | None = None,
+        warm: bool = True,
     ) -> None:
+        """Without `warm`, only the default search is prepared until `warm_up` is called."""
         self.review = Review(corrections, Sources([tunes])) if corrections else None
         name = tunes.path.name if tunes.path.is_dir() else tunes.path.stem
         self.title = title or name[:1].upper() + name[1:]
@@ -58,16 +62,25 @@ class Site:
         self.long_searches, self.long_engravings = Queue(thread_count(threads)), Queue(1)
         self.measures = described_measures()
         self._closed = threading.Event()
-        with quietly():
-            compile_kernels()
+        self.compilers = Compilers()
         self.edition = Edition(tunes, threads)
+        if warm:
+            self.warm_up()
+
+    def warm_up(self) -> None:
+        """Start, compile and index now what a request would else wait for."""
         self.strips([Passage(trial_queries()[0])] * _FEWEST_SHARED * self._shares)
+        with quietly():
+            self.edition.try_the_default()
+            compile_kernels()
+            self.edition.index_other_measures()
 
     @property
     def queued_at_most(self) -> int:
         """How many requests can be in its queues at once, each on a thread of the server."""
         uploads = self.readers.quick_queue, self.readers.slow_queue
-        return sum(queue.capacity for queue in (self.long_searches, self.long_engravings, *uploads))
+        queues = self.long_searches, self.long_engravings, self.compilers.queue, *uploads
+        return sum(queue.capacity for queue in queues)
 
     def _turn_to_engrave(self, passages: list[Passage]) -> AbstractContextManager[None]:
         notes = sum(len(passage.melody.pitch[passage.start : passage.stop]) for passage in passages)
@@ -114,7 +127,11 @@ class Site:
         tunes = self.edition.tunes.refreshed(self._threads)
         if tunes is self.edition.tunes:
             return False
-        self.edition = Edition(tunes, self._threads)
+        edition = Edition(tunes, self._threads)
+        with quietly():
+            edition.try_the_default()
+            edition.index_other_measures()
+        self.edition = edition
         log.info("The collection has changed: now serving %s.", counted(len(tunes), "melody"))
         return True
 

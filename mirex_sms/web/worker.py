@@ -1,4 +1,4 @@
-"""Processes for work that may crash, hang or hold the GIL: engraving, and reading uploads.
+"""Processes for work that may crash, hang or hold the GIL: engraving, reading uploads, compiling.
 
 A worker takes pickled calls on standard input and leaves when that closes, so none outlives the
 server.
@@ -15,6 +15,8 @@ from contextlib import suppress
 from queue import LifoQueue
 from typing import Any, TypeVar
 
+from mirex_sms.threads import child_environment
+
 T = TypeVar("T")
 
 
@@ -28,6 +30,7 @@ class Workers:
     def __init__(self, count: int, seconds: float) -> None:
         self.count, self.seconds = count, seconds
         self._idle: LifoQueue[subprocess.Popen[bytes] | None] = LifoQueue()
+        self._busy: set[subprocess.Popen[bytes] | None] = set()
         self._closing = threading.Lock()
         for _ in range(count):
             self._idle.put(None)
@@ -40,6 +43,7 @@ class Workers:
             if process is None or process.poll() is not None:
                 _stop(process)
                 process = _start()
+            self._busy.add(process)
             assert process.stdin and process.stdout
             process.stdin.write(message)
             process.stdin.flush()
@@ -48,10 +52,16 @@ class Workers:
             _stop(process)
             raise WorkerLost from None
         finally:
+            self._busy.discard(process)
             self._idle.put(process)
         if error:
             raise error
         return result
+
+    def interrupt(self) -> None:
+        """Have the calls that are under way raise `WorkerLost`."""
+        for process in filter(None, self._busy.copy()):
+            process.kill()
 
     def close(self) -> None:
         """Stop every process, once it is idle."""
@@ -62,12 +72,11 @@ class Workers:
 
 
 def _start() -> "subprocess.Popen[bytes]":
-    settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | settings,
+        env=child_environment(),
         start_new_session=True,  # Ctrl-C is for the server
     )
 

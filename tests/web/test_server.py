@@ -4,6 +4,7 @@ import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from urllib.request import urlopen
 
 import numpy as np
@@ -13,7 +14,11 @@ from click.testing import CliRunner
 from mirex_sms.cli import cli
 from mirex_sms.formats import midi_bytes
 from mirex_sms.index.packed import write_collection
-from mirex_sms.measures import all_measures
+from mirex_sms.measures import all_measures, load_measure
+from mirex_sms.measures.own_files import adopt
+from mirex_sms.search import Collection
+from mirex_sms.web.app import create_app
+from mirex_sms.web.site import Site
 from tests.tunes import random_melodies, random_melody
 
 
@@ -54,6 +59,7 @@ def test_no_request_compiles_or_loads_a_kernel(serving, tmp_path):
     measures += ["align&shortlist=9", "consensus&shortlist=9"]
     pages = [f"search?{query}&k=2&measure={measure}" for query in queries for measure in measures]
     pages += ["tune?id=long", "compare?tune=long&with=long", "measures?tune=tune0001.mid", "map"]
+    pages += ["families", "family?id=tune0001.mid"]
     settings = os.environ | {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
     with log.open("w") as out, serving(collection=path, env=settings, stdout=out) as (_, address):
         at_start = log.read_text()
@@ -61,6 +67,23 @@ def test_no_request_compiles_or_loads_a_kernel(serving, tmp_path):
             urlopen(address + page).close()
         assert "[cache]" in at_start
         assert log.read_text().removeprefix(at_start) == ""
+
+
+def test_a_measure_that_fails_on_the_trials_stops_neither_start_nor_refresh(tmp_path, caplog):
+    (tmp_path / "mine.py").write_text(
+        "def short(query, melody):\n    assert len(query) < 9, 'too long'\n    return 0.5"
+    )
+    name, path = adopt(str(load_measure(f"{tmp_path}/mine.py:short"))), tmp_path / "tunes.sms"
+    write_collection(path, random_melodies(4))
+    with closing(Site(Collection.open(path), threads=1)) as site:
+        write_collection(path, random_melodies(5))
+        assert site.refresh()
+        client = create_app(site).test_client()
+        hits = client.get(f"/api/search?notes=c+d+e&measure={name}").json
+    assert [hit["score"] for hit in hits] == [0.5] * 5
+    errors = {record.getMessage() for record in caplog.records if record.levelname == "ERROR"}
+    assert len(errors) == 1  # so none of our own measures fails
+    assert "mine.py, line 2: AssertionError: too long" in errors.pop()
 
 
 def test_a_port_in_use_is_named(tmp_path):
