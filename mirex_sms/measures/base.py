@@ -279,8 +279,13 @@ class Measure:
         found = self.scan_spans(query, corpus.spans())
         return found.position[found.score > self.exact_above]
 
-    def expect(self, corpus: Corpus, query: Melody, scores: np.ndarray) -> np.ndarray | None:
-        """For each score, how many unrelated melodies would reach it; None if not known."""
+    def expect(
+        self, corpus: Corpus, query: Melody, scores: np.ndarray, sample: np.ndarray | None = None
+    ) -> np.ndarray | None:
+        """For each score, how many unrelated melodies would reach it; None if not known.
+
+        `sample` is that of the measure's own `Reranking`, if it made one.
+        """
         return None
 
     def better_than_chance(self, corpus: Corpus, query: Melody, ranking: Ranking) -> bool | None:

@@ -76,18 +76,25 @@ class Ranking(NamedTuple):
 
 
 class Reranking(Ranking):
-    """A ranking in which some melodies were lifted by others."""
+    """A ranking, with what its measure learnt on the way."""
 
     via: dict[int, int]
-    """By position, the hit that lifted each of them."""
+    """By position, the hit that lifted a melody, for those that were lifted."""
+    sample: np.ndarray | None
+    """The scores of a fair sample of the collection, if they were needed."""
 
     @staticmethod
-    def of(ranking: Ranking, via: dict[int, int]) -> "Reranking":
+    def of(ranking: Ranking, via: dict[int, int], sample: np.ndarray | None = None) -> "Reranking":
         reranking = Reranking(*ranking)
-        reranking.via = via
+        reranking.via, reranking.sample = via, sample
         return reranking
 
 
 def lifts_of(ranking: Ranking) -> dict[int, int]:
     """`Reranking.via`, of any ranking."""
     return ranking.via if isinstance(ranking, Reranking) else {}
+
+
+def sampled(ranking: Ranking) -> np.ndarray | None:
+    """`Reranking.sample`, of any ranking."""
+    return ranking.sample if isinstance(ranking, Reranking) else None

@@ -10,7 +10,7 @@ from mirex_sms.index import Store
 from mirex_sms.measures import Measure, get_measure
 from mirex_sms.measures.alignment import Alignment
 from mirex_sms.measures.base import Located
-from mirex_sms.measures.corpus import lifts_of
+from mirex_sms.measures.corpus import lifts_of, sampled
 from mirex_sms.measures.expectation import LINE, in_words
 from mirex_sms.measures.registry import pair_alignment
 from mirex_sms.melody import Melody
@@ -33,7 +33,8 @@ class _Search:
     @cached_property
     def expect(self) -> dict[int, float]:
         """By position, to three digits; empty if the measure cannot tell."""
-        values = self.measure.expect(self.store, self.query, self.ranking.score)
+        sample = sampled(self.ranking)
+        values = self.measure.expect(self.store, self.query, self.ranking.score, sample)
         if values is None:
             return {}
         rounded = (float(f"{value:.3g}") for value in values.tolist())

@@ -7,7 +7,7 @@ import numpy as np
 
 from mirex_sms.errors import QueryError
 from mirex_sms.measures import Measure
-from mirex_sms.measures.corpus import Corpus, Ranking, Reranking, lifts_of
+from mirex_sms.measures.corpus import Corpus, Ranking, Reranking, lifts_of, sampled
 from mirex_sms.melody import Melody
 from mirex_sms.search.shortlist import choose_candidates
 
@@ -76,4 +76,4 @@ class SearchJob:
             via = via | {hit: by for hit, by in lifts_of(more).items() if hit in added}
             found = Ranking(*map(np.concatenate, zip(found, more.take(new), strict=True)))
         k = min(self.k or len(corpus), size or len(corpus))
-        return Reranking.of(found.best(k), via), size
+        return Reranking.of(found.best(k), via, sampled(unfiltered)), size

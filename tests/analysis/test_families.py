@@ -13,7 +13,7 @@ from mirex_sms.analysis.labels import b_cubed, labels_of
 from mirex_sms.batch import Batch
 from mirex_sms.formats.corpora import corpus_files
 from mirex_sms.measures import get_measure
-from mirex_sms.measures.align.pairs import Resemblances
+from mirex_sms.measures.align.pairs import Resemblances, resemblance_matrix
 from mirex_sms.measures.corpus import Span
 from mirex_sms.tables import csv_text
 from tests.kin import by_folder, collection, kin, tune, variant
@@ -101,7 +101,7 @@ def test_chosen_pairs_resemble_as_all_pairs_do(monkeypatch):
     spans = [Span(Batch.of(melodies[part]), rows[:5], rows[part]) for part in np.s_[5:, :5]]
     first, second = np.nonzero(np.tri(len(rows), k=-1))
     found = Resemblances(get_measure("align"), spans)(first, second)
-    expected = get_measure("align").resemblance(spans, rows)[first, second]
+    expected = resemblance_matrix(get_measure("align"), Batch.of(melodies))[first, second]
     np.testing.assert_allclose(found[expected > 0.3], expected[expected > 0.3])
     np.testing.assert_allclose(found, expected, atol=0.1)
 

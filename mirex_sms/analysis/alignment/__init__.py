@@ -10,8 +10,8 @@ from mirex_sms.batch import Batch
 from mirex_sms.errors import InputError
 from mirex_sms.formats import as_melodies
 from mirex_sms.measures.align import Align
+from mirex_sms.measures.align.pairs import resemblance_matrix
 from mirex_sms.measures.alignment import Alignment
-from mirex_sms.measures.corpus import Span
 from mirex_sms.measures.registry import pair_alignment
 from mirex_sms.melody import Melody
 
@@ -41,7 +41,7 @@ def align_together(melodies: Iterable[Melody]) -> Alignment:
     given = tuple(replace(melody, polyphony=None) for melody in as_melodies(melodies))
     _check(given)
     batch, rows = Batch.of(given), np.arange(len(given))
-    order = _closest_first(Align().resemblance([Span(batch, rows, rows)], rows))
+    order = _closest_first(resemblance_matrix(Align(), batch))
     keys = Align().scan(given[order[0]], batch, rows).transposition
     profile = Profile(given, batch, order[0])
     for row in order[1:]:

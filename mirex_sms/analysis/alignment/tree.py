@@ -8,8 +8,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from mirex_sms.batch import Batch
 from mirex_sms.measures.align import Align
-from mirex_sms.measures.align.pairs import Resemblances
-from mirex_sms.measures.corpus import Span
+from mirex_sms.measures.align.pairs import resemblance_matrix
 from mirex_sms.melody import Melody
 
 ROW, WIDTH = 28, 160  # pixels
@@ -26,20 +25,10 @@ class Tree(NamedTuple):
     width: int = WIDTH
 
 
-def _distances(melodies: Sequence[Melody]) -> np.ndarray:
-    """Condensed, as `linkage` takes them, and by the scores that make families."""
-    rows, lengths = np.arange(len(melodies)), np.array(list(map(len, melodies)))
-    resemblances = Resemblances(Align(), [Span(Batch.of(melodies), rows, rows)])
-    pairs = np.array(np.triu_indices(len(rows), 1))
-    longer, shorter = np.where(lengths[pairs[0]] >= lengths[pairs[1]], pairs, pairs[::-1])
-    order, distances = np.argsort(longer, stable=True), np.empty(len(longer))
-    distances[order] = 1 - resemblances(longer[order], shorter[order])
-    return distances.clip(0)
-
-
 def tree_of(melodies: Sequence[Melody]) -> Tree:
     """The tree of two or more melodies."""
-    joins = linkage(_distances(melodies), "average")
+    distances = 1 - resemblance_matrix(Align(), Batch.of(melodies))
+    joins = linkage(distances[np.triu_indices(len(melodies), 1)].clip(0), "average")
     order = leaves_list(joins).tolist()
     points = {leaf: (float(WIDTH), ROW * (place + 0.5)) for place, leaf in enumerate(order)}
     path = ""

@@ -20,11 +20,12 @@ from mirex_sms.measures.align.model import (
     Model,
 )
 from mirex_sms.measures.align.notes import Notes, is_even, notes_part, plain_lengths
-from mirex_sms.measures.align.shortlist import Chooser, Prober
+from mirex_sms.measures.align.outlines import LONG
+from mirex_sms.measures.align.shortlist import Chooser, Prober, compact
 from mirex_sms.measures.align.strains import reconsidered
 from mirex_sms.measures.align.weights import Weights, built_in_weights, read_weights
 from mirex_sms.measures.base import Located, Measure, Scores, parameter
-from mirex_sms.measures.corpus import Corpus, Span, positions_of, select
+from mirex_sms.measures.corpus import Corpus, Ranking, Span, positions_of, select
 from mirex_sms.measures.registry import register
 from mirex_sms.melody import Melody
 
@@ -33,8 +34,6 @@ if TYPE_CHECKING:
 
 LONGEST_QUERY = 20_000
 UPBEAT = 2  # notes that may come before an opening that is still exact
-_LONG = 256  # notes; a longer melody may change key, so its profile says little about a passage
-_SONG = 96  # notes; up to here a repeat may be a phrase, which variants have as well
 _PROBED = 32  # melodies of a shortlist, which show whether relatives crowd it
 _MOST_TRACED = 2 * 10**8  # pairs of notes, a byte each
 
@@ -204,60 +203,35 @@ class Align(Measure):
         rare = self.chance(query, np.zeros(0)).score_for(len(positions) / 100, len(corpus))
         return bool(np.mean((scores > rare) & (scores <= EXACT)) > 0.5)
 
-    def expect(self, corpus: Corpus, query: Melody, scores: np.ndarray) -> np.ndarray:
+    def sample_scores(self, corpus: Corpus, query: Melody, known: Ranking) -> np.ndarray:
+        """The scores of a fair sample of the collection. Those `known` are not scanned again."""
+        sample = sample_of(corpus)
+        wanted = np.zeros(len(corpus), np.bool_)
+        wanted[sample] = True
+        scores = known.score[wanted[known.position]]
+        wanted[known.position] = False
+        if len(missing := sample[wanted[sample]]) > 1 or not len(scores):  # not just the query
+            more = self.scan_spans(query, compact(corpus, corpus.spans(missing)))
+            return np.append(scores, more.score)
+        return scores
+
+    def expect(
+        self, corpus: Corpus, query: Melody, scores: np.ndarray, sample: np.ndarray | None = None
+    ) -> np.ndarray:
         if hearing := self.hearing(query):
             return hearing.expect(corpus, self, scores)
-        spans = corpus.spans(sample := sample_of(corpus))
-        chance = self.chance(query, self.scan_spans(query, spans).score)
+        if sample is None:
+            sample = self.sample_scores(corpus, query, Ranking.empty())
+        chance, spans = self.chance(query, sample), corpus.spans(positions := sample_of(corpus))
 
         def count(passage: Melody) -> int:
             found = [s.positions[self.occurrences(passage, s.batch, s.rows) >= 0] for s in spans]
             return len(np.unique(np.concatenate(found)))
 
         compared = query.excerpt(0, OPENING) if self.incipit else query
-        exact = len(corpus) * share_containing(compared, count, len(sample))
+        exact = len(corpus) * share_containing(compared, count, len(positions))
         inexact = np.maximum(chance.expect(scores, len(corpus)), exact)
         return np.where(scores > EXACT, exact, inexact)
-
-    def resemblance(
-        self, spans: Sequence[Span], ours: np.ndarray, theirs: np.ndarray | None = None
-    ) -> np.ndarray:
-        """How alike whole tunes are, from 0 to 1, at a fraction of the cost of a search.
-
-        The matrix has a row for each of the positions `ours`, and a column for each of `theirs`;
-        the spans hold them all. Without `theirs` it is the symmetric matrix of `ours`.
-        """
-        chosen = select(spans, ours)
-        notes = Notes.joined(list(map(self._outline, chosen))).take(_places(chosen, ours))
-        if theirs is None:
-            return self._mutual_resemblance(notes)
-        chosen = select(spans, theirs)
-        pieces = [self._resemblance(notes, self._outline(span), half=False) for span in chosen]
-        return np.hstack(pieces)[:, _places(chosen, theirs)]
-
-    def _outline(self, span: Span) -> Notes:
-        """Long melodies folded, and then cut short."""
-        return Notes.of(span.batch, span.rows).folded(_SONG).cut(OPENING if self.incipit else _LONG)
-
-    def _mutual_resemblance(self, ours: Notes) -> np.ndarray:
-        """Half the work, so it tries a second key, and short tunes both as written and folded."""
-        order = np.argsort(ours.lengths, kind="stable")
-        upper = np.triu(self._resemblance(ours.take(order), ours.take(order), half=True))
-        back = np.argsort(order)
-        found = upper[back][:, back]
-        if len(rows := np.flatnonzero(ours.folded_lengths < ours.lengths)):
-            folded = self._resemblance(ours.take(rows).folded(), ours.folded(), half=False)
-            found[rows] = np.maximum(found[rows], folded)
-        return np.maximum(found, found.T)
-
-    def _resemblance(self, ours: Notes, theirs: Notes, half: bool) -> np.ndarray:
-        timed = ours.has_rhythm[:, None] & theirs.has_rhythm
-        found, tries = np.zeros(timed.shape), 3 if self.incipit else 2 if half else 1
-        for kind, pairs in (("tune", timed), ("tune without rhythm", ~timed)):
-            if pairs.any():
-                aligned = self.fitted.model(kind).align(ours, theirs, tries, half)
-                np.copyto(found, aligned.similarity(symmetric=True), where=pairs)
-        return found
 
     def _model_for(self, query: Melody, timed: bool) -> Model:
         if not query.has_pitch:
@@ -291,7 +265,7 @@ class Align(Measure):
         folds = (melodies.folded_lengths < melodies.lengths) | (ours.folded_lengths[0] < length)
         by_fold = {False: True, True: folds & (query.has_pitch and length > FRAGMENT)}
         shorter, longer = np.minimum(melodies.lengths, length), np.maximum(melodies.lengths, length)
-        any_key = (longer > np.maximum(_LONG, 3 * shorter)) | self.incipit
+        any_key = (longer > np.maximum(LONG, 3 * shorter)) | self.incipit
         by_keys = {False: ~any_key, True: any_key}
 
         for rhythm, fold, all_keys in product((True, False), repeat=3):
@@ -321,10 +295,3 @@ def _plain_length(query: Melody) -> int:
 def _exact_score(covered: Any, at: Any) -> Any:
     """For a query that is that share of a melody's notes, from the note `at` on."""
     return 1 - (1 - EXACT) * (1 - (covered + 1 / (1 + at)) / 2)
-
-
-def _places(spans: Sequence[Span], wanted: np.ndarray) -> np.ndarray:
-    """The order that turns the spans' positions into `wanted`, which has the same members."""
-    places = np.empty(len(wanted), np.int64)
-    places[np.argsort(wanted, kind="stable")] = np.argsort(positions_of(spans), kind="stable")
-    return places

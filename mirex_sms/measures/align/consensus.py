@@ -10,17 +10,17 @@ import numpy as np
 from mirex_sms.batch import Arrays, Batch
 from mirex_sms.errors import InputError, QueryError
 from mirex_sms.measures.align import Align
-from mirex_sms.measures.align.chance import Chance, sample_of
-from mirex_sms.measures.align.long_pieces import worth_linking
+from mirex_sms.measures.align.chance import Chance
 from mirex_sms.measures.align.model import EXACT, OPENING
-from mirex_sms.measures.align.support import Lines, Links, rescaled, supported
+from mirex_sms.measures.align.outlines import Outlines
+from mirex_sms.measures.align.support import Lines, rescaled, supported
 from mirex_sms.measures.base import Measure, Scores, parameter
 from mirex_sms.measures.corpus import Corpus, Ranking, Reranking, Span, lifts_of
 from mirex_sms.measures.expectation import LINE
 from mirex_sms.measures.registry import get_measure, register
 from mirex_sms.melody import Melody
 
-CANDIDATES, SLOW_CANDIDATES = 160, 32
+_BACKGROUND = 32  # melodies, whose scores put another measure on the scale of `align`
 _USUAL_NOTES = 60
 
 
@@ -83,8 +83,10 @@ class Consensus(Measure):
     def containing(self, corpus: Corpus, query: Melody) -> np.ndarray:
         return self._aligner.containing(corpus, query)
 
-    def expect(self, corpus: Corpus, query: Melody, scores: np.ndarray) -> np.ndarray | None:
-        return self.pairwise.expect(corpus, query, scores)
+    def expect(
+        self, corpus: Corpus, query: Melody, scores: np.ndarray, sample: np.ndarray | None = None
+    ) -> np.ndarray | None:
+        return self.pairwise.expect(corpus, query, scores, sample)
 
     @property
     def _aligner(self) -> Align:
@@ -105,55 +107,50 @@ class Consensus(Measure):
         if query.curve is not None:
             query = replace(query, curve=None)  # another base has only the notes
         found = aligned = base.scan_spans(query, spans, None, threads)
-        links: Links = partial(aligner.resemblance, spans)
         if not isinstance(base, Align):
             aligned = aligner.scan_spans(query, spans, None, threads)
-            links = partial(_links_by_scanning, corpus, base, threads)
         exact = aligned.score > EXACT
-        score, via = aligned.score.copy(), dict[int, int]()
+        score, via, sample = aligned.score.copy(), dict[int, int](), None
         if exact.sum() < (k or len(exact)) and not exact.all():
-            direct = score if found is aligned else EXACT * rescaled(found.score)
-            others = np.flatnonzero(aligned.score < 1)  # a copy of the query adds no evidence
+            sample = aligner.sample_scores(corpus, query, aligned)
             link = Chance.usual(OPENING if self.incipit else _USUAL_NOTES, has_pitch=True)
-            lines = Lines(self._line(corpus, query, aligned), link.score_for(LINE, len(corpus)))
-            if found is aligned and any(span.batch.textures for span in spans):
-                others = others[
-                    worth_linking(spans, found.position[others], score[others], lines, links)
-                ]
-            if len(others):
-                sure = aligned.score[others] > lines.hit
-                size = SLOW_CANDIDATES if base.slow else CANDIDATES
-                direct = np.where(exact, score, direct)[others]
-                score[others], via = supported(
-                    found.position[others], direct, sure, lines, links, size
-                )
+            chances = aligner.chance(query, sample), link
+            lines = Lines(*(min(each.score_for(LINE, len(corpus)), EXACT) for each in chances))
+            direct = score
+            if found is aligned:
+                links = Outlines(spans, aligner.fitted, aligner.incipit).resemblance
+            else:
+                direct = np.where(exact, score, EXACT * rescaled(found.score))
+                links = partial(_links_by_scanning, corpus, base, threads, found.position)
+            others = np.flatnonzero(aligned.score < 1)  # a copy of the query adds no evidence
+            score[others], via = supported(
+                found.position[others],
+                direct[others],
+                aligned.score[others] > lines.hit,
+                lines,
+                lambda ours, theirs: links(others[ours], others[theirs]),
+            )
         transposition = np.where(exact, aligned.transposition, found.transposition)
-        return Reranking.of(Ranking(found.position, score, transposition).best(k), via)
-
-    def _line(self, corpus: Corpus, query: Melody, scanned: Ranking) -> float:
-        """The score of `align` above which a hit is better than chance."""
-        sample = sample_of(corpus)
-        scores = np.full(len(corpus), np.nan)
-        scores[scanned.position] = scanned.score
-        if len(missing := sample[np.isnan(scores[sample])]) > 1:  # more than the query's own
-            more = self._aligner.scan_spans(query, corpus.spans(missing))
-            scores[more.position] = more.score
-        known = scores[sample][~np.isnan(scores[sample])]
-        return min(self._aligner.chance(query, known).score_for(LINE, len(corpus)), EXACT)
+        return Reranking.of(Ranking(found.position, score, transposition).best(k), via, sample)
 
 
 def _links_by_scanning(
-    corpus: Corpus, base: Measure, threads: int, ours: np.ndarray, theirs: np.ndarray | None
+    corpus: Corpus,
+    base: Measure,
+    threads: int,
+    positions: np.ndarray,
+    ours: np.ndarray,
+    theirs: np.ndarray,
 ) -> np.ndarray:
-    """As `Align.resemblance`, by any measure of pairs."""
-    targets = ours if theirs is None else theirs
-    background = np.arange(0, len(corpus), -(-len(corpus) // SLOW_CANDIDATES))
+    """As `Outlines.resemblance`, by any measure of pairs, for places among `positions`."""
+    targets = positions[theirs]
+    background = np.arange(0, len(corpus), -(-len(corpus) // _BACKGROUND))
     among = np.union1d(targets, background)
     spans, alike = corpus.spans(among), np.zeros((len(ours), len(targets)))
-    for row, position in zip(alike, ours, strict=True):
+    for row, position in zip(alike, positions[ours], strict=True):
         with suppress(QueryError):  # a melody that the measure cannot search with has no links
             base.check(melody := corpus.melody(position))
             scores = base.scan_spans(melody, spans, None, threads).scores_by_position()
             sample = scores[among.searchsorted(background)]
             row[:] = rescaled(scores[among.searchsorted(targets)], sample)
-    return (alike + alike.T) / 2 if theirs is None else alike
+    return alike

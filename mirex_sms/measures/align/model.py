@@ -92,27 +92,23 @@ class Model:
             raise ValueError("a note's skips must fit in a byte")
         self.costs[-1] = 255 - self._best_pair
 
-        # An embedded note is the sum of one row of `_by_byte` for each of its bytes.
+        # An embedded note is the sum of one row of `by_byte` for each of its bytes.
         by_half = np.zeros((1 + FEATURES, 16, EMBEDDED + 1), np.int32)
         by_half[0, :, PITCH] = range(16)
         for f in range(FEATURES):
             values = 2 * places[f], matches[f] - places[f], skips[f], mismatches[f], matches[f]
             by_half[1 + f, :, [f, BIAS, SKIP, MISMATCH, EMBEDDED]] = np.tile(values, 2)
-        self._by_byte = (by_half[0::2, None] + by_half[1::2, :, None]).reshape(NOTE_BYTES, 256, -1)
+        self.by_byte = (by_half[0::2, None] + by_half[1::2, :, None]).reshape(NOTE_BYTES, 256, -1)
 
     def embed(self, packed: np.ndarray) -> np.ndarray:
         """Notes as the kernels compare them, and in a last column each one's match score."""
-        embedded = self._by_byte[0].take(packed[:, 0], axis=0)
-        for k in range(1, len(self._by_byte)):
-            embedded += self._by_byte[k].take(packed[:, k], axis=0)
+        embedded = self.by_byte[0].take(packed[:, 0], axis=0)
+        for k in range(1, len(self.by_byte)):
+            embedded += self.by_byte[k].take(packed[:, k], axis=0)
         return embedded
 
-    def align(self, queries: Notes, melodies: Notes, tries: int, half: bool = False) -> Aligned:
-        """Align each query with each melody in the `tries` likeliest keys.
-
-        With `half`, the queries are the melodies, in order of length, and of each two pairs that
-        mirror each other only the one above the diagonal is sure to be aligned.
-        """
+    def align(self, queries: Notes, melodies: Notes, tries: int) -> Aligned:
+        """Align each query with each melody in the `tries` likeliest keys."""
         packed, offsets = queries.flat()
         embedded = self.embed(packed)
         lengths = melodies.lengths
@@ -136,7 +132,6 @@ class Model:
             melodies.profiles.take(order, axis=0),
             self.costs,
             tries,
-            half,
             side_by_side,
             np.zeros(0, np.uint16 if narrow else np.uint32),
         )

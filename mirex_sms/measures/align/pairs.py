@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mirex_sms.batch import frozen, offsets_of
+from mirex_sms.batch import Batch, frozen, offsets_of
 from mirex_sms.measures.align import Align
 from mirex_sms.measures.align.kernels.pairs import align_pairs
 from mirex_sms.measures.align.model import bent
 from mirex_sms.measures.align.notes import Notes
+from mirex_sms.measures.align.outlines import outline
 from mirex_sms.measures.align.strains import reconsidered
 from mirex_sms.measures.corpus import Span, positions_of
 
@@ -20,12 +21,13 @@ _STRAINS_ABOVE, _STRAINS_FROM_NOTES = 0.25, 80
 class Resemblances:
     """For pairs of the spans' positions, which are all from 0 up. The longer tune comes first.
 
-    As `Align.resemblance`, and then with the second look that a search takes at strains.
+    As `Outlines.resemblance`, but in a second key, folded too, and with the second look that a
+    search takes at strains.
     """
 
     def __init__(self, align: Align, spans: Sequence[Span]) -> None:
         self._align = align
-        pieces = list(map(align._outline, spans))
+        pieces = [outline(span, align.incipit) for span in spans]
         bases = offsets_of([len(piece.packed) for piece in pieces])
         moved = [
             piece._replace(starts=piece.starts + base, stops=piece.stops + base)[1:]
@@ -71,9 +73,19 @@ class Resemblances:
                     notes.lengths,
                     notes.fold,
                     notes.profiles,
-                    model._by_byte,
+                    model.by_byte,
                     model.costs,
                     3 if self._align.incipit else 2,
                 )
                 found[pairs] = bent(share, model.odds)
         return found, shifts
+
+
+def resemblance_matrix(align: Align, batch: Batch) -> np.ndarray:
+    """`Resemblances` for all pairs of a batch, with ones on the diagonal."""
+    rows, found = np.arange(len(batch)), np.eye(len(batch))
+    longest_last = np.argsort(batch.lengths(rows), kind="stable")
+    first, second = (longest_last[side] for side in np.tril_indices(len(rows), -1))
+    resemblances = Resemblances(align, [Span(batch, rows, rows)])
+    found[first, second] = found[second, first] = resemblances(first, second)
+    return found

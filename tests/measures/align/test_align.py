@@ -10,6 +10,8 @@ from mirex_sms.evaluation.mutations import MUTATIONS
 from mirex_sms.measures import get_measure
 from mirex_sms.measures.align import EXACT, LONGEST_QUERY, Align
 from mirex_sms.measures.align.notes import Notes
+from mirex_sms.measures.align.outlines import Outlines
+from mirex_sms.measures.align.pairs import resemblance_matrix
 from mirex_sms.measures.corpus import Span
 from tests import kin
 from tests.tunes import random_melodies, random_melody
@@ -146,34 +148,37 @@ def test_a_query_past_the_limit_is_refused(rng):
         Align().check(random_melody(rng, LONGEST_QUERY + 1))
 
 
-def resemblances(align, melodies):
-    """By halves, and in full; and the pairs that have no repeats to fold."""
-    batch, rows = Batch.of(melodies), np.arange(len(melodies))
-    spans, notes = [Span(batch, rows, rows)], Notes.of(batch)
-    plain = np.ix_(*[notes.lengths == notes.folded_lengths] * 2)
-    return align.resemblance(spans, rows), align.resemblance(spans, rows, rows), plain
+def whole(melodies):
+    rows = np.arange(len(melodies))
+    return [Span(Batch.of(melodies), rows, rows)]
 
 
-def test_resemblance_by_halves_is_the_whole_matrix(rng):
+def test_outlines_resemble_as_chosen_pairs_do_however_the_spans_are_cut(rng):
     melodies = [*OTHERS, Melody.from_pitches(varied(OTHERS[0], rng).pitch)]
-    align = Align(incipit=True)  # which tries as many keys either way
-    half, whole, plain = resemblances(align, melodies)
-    assert np.array_equal(half, half.T) and (np.diag(half) == 1).all()
-    assert ((half == whole) | (half == whole.T))[plain].all()
-    assert half[0, 1:].argmax() + 1 == len(OTHERS)
+    align, rows = Align(incipit=True), np.arange(len(melodies))  # as many keys either way
+    (span,), shuffled = whole(melodies), rng.permutation(rows)
+    outlines = Outlines([span.take(rows[:3]), span.take(rows[3:])], align.fitted, True)
+    found = np.empty((len(rows), len(rows)))
+    found[np.ix_(shuffled, shuffled)] = outlines.resemblance(shuffled, shuffled)
+    expected, notes = resemblance_matrix(align, span.batch), Notes.of(span.batch)
+    plain = np.ix_(*[notes.lengths == notes.folded_lengths] * 2)
+    assert (np.isclose(expected, found) | np.isclose(expected, found.T))[plain].all()
+    assert found[0, 1:].argmax() + 1 == len(OTHERS)
 
 
-def test_resemblance_by_halves_tries_a_second_key():
-    half, whole, plain = resemblances(Align(), OTHERS)
-    half, whole = half[plain], whole[plain]
-    assert (half >= np.minimum(whole, whole.T)).all() and (half > np.maximum(whole, whole.T)).any()
+def test_chosen_pairs_try_a_second_key():
+    rows, spans = np.arange(len(OTHERS)), whole([melody.excerpt(0, 23) for melody in OTHERS])
+    once = Outlines(spans, Align().fitted, False).resemblance(rows, rows)
+    twice = resemblance_matrix(Align(), spans[0].batch)
+    assert (twice >= np.minimum(once, once.T) - 1e-9).all()
+    assert (twice > np.maximum(once, once.T) + 0.01).any()
 
 
 @pytest.mark.parametrize("length", [15, 60])
 def test_resemblance_sees_through_repeats(rng, length):
     a, b, c = (random_melody(rng, length) for _ in range(3))
     melodies = [in_turn(a, b, c), in_turn(a, a, b, b, c, c), random_melody(rng, 3 * length)]
-    alike, _, _ = resemblances(Align(), melodies)
+    alike = resemblance_matrix(Align(), Batch.of(melodies))
     assert alike[0, 1] > 0.7 and alike[0, 2] < 0.35
 
 

@@ -89,6 +89,22 @@ def test_a_lifted_hit_names_a_hit_that_is_better_than_chance(tunes):
     assert hits[SONG.id].via is None and not any(hit.via for hit in direct.values())
 
 
+def test_no_family_outvotes_the_closest_match(tmp_path):
+    rng = np.random.default_rng(5)
+    settings = [varied(SONG, rng, 0.5, f"setting{n}.mid") for n in range(12)]
+    *_, rival, closest = sorted(settings, key=lambda setting: compare(SONG, setting).score)[:6]
+    clan = [replace(rival, id=f"clan{n}.mid") for n in range(12)]
+    tunes = opened(tmp_path, [closest, *clan, *MELODIES[6:]])
+    assert tunes.search(SONG)[0].id == closest.id
+
+
+def test_expect_scans_nothing_that_the_search_has_scored(tunes, monkeypatch):
+    hits = tunes.search(VERSE)
+    expected = get_measure("align").expect(tunes, VERSE, hits.ranking.score)
+    monkeypatch.delattr("mirex_sms.measures.align.Align._best")
+    assert [hit.expect for hit in hits] == pytest.approx(expected, rel=0.01)
+
+
 def test_a_query_without_a_relative_lifts_nothing(tunes):
     noise = Melody.from_pitches(np.random.default_rng(3).integers(55, 75, 30))
     hits = tunes.search(noise)
@@ -155,4 +171,4 @@ def test_quality_on_the_reference_families(data):
     files = (folder / name for name in ("midi", "labels.tsv", "queries.txt", "fragments.tsv"))
     row = Benchmark(*files).row("", lambda _: get_measure("consensus"), limit=None).split("|")
     figures = [float(cell) for cell in row[3:9]]
-    assert figures == pytest.approx([0.859, 0.937, 0.847, 0.993, 0.987, 0.993], abs=0.007)
+    assert figures == pytest.approx([0.861, 0.937, 0.847, 0.993, 0.987, 0.993], abs=0.007)

@@ -177,7 +177,6 @@ def align_all(
     profiles: np.ndarray,
     costs: np.ndarray,
     tries: int,
-    triangle: bool,
     side_by_side: bool,
     cell: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -185,9 +184,8 @@ def align_all(
 
     `queries` holds embedded notes, each value repeated to fill a uint32.
     The candidates, best sorted by length, are `length` notes from `start` on; where `fold`,
-    repeated notes are passed over. With `triangle`, query q may leave out the candidates before
-    the q-th. With `side_by_side`, each candidate is listed `tries` times, and each listing tries
-    one key. `cell` has an unsigned type that holds every score.
+    repeated notes are passed over. With `side_by_side`, each candidate is listed `tries` times,
+    and each listing tries one key. `cell` has an unsigned type that holds every score.
 
     Returns the scores and shifts, a row a query, and each candidate's match scores summed,
     all padded.
@@ -221,7 +219,7 @@ def align_all(
             for k in range(PROFILE):
                 lane_profiles[k * LANES + lane] = profiles[min(block + lane, count - 1), k]
 
-        for q in range(min(len(scores), block + LANES) if triangle else len(scores)):
+        for q in range(len(scores)):
             query = queries[query_offsets[q] : query_offsets[q + 1]]
             _choose_shifts(query_profiles[q], lane_profiles, tries, fits, tried)
             if side_by_side:

@@ -55,7 +55,6 @@ def align_pairs(
             costs,
             tries,
             np.bool_(False),
-            np.bool_(False),
             np.zeros(0, np.uint16),
         )
         for place in range(len(rows)):
