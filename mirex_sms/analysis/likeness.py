@@ -66,11 +66,14 @@ class Likeness(NamedTuple):
         else:
             finding = f"The likeness is better than chance: {in_words(self.expect)} evidence."
         expected = f"{self.expect:,.0f}" if self.expect >= 10 else f"{self.expect:.2g}"
-        return (
+        text = (
             f"{'B contains A exactly. ' * self.exact}{finding} "
             f"Other melodies as close to A: {self.as_close:,} of {self.others:,}. "
             f"Unrelated ones expected: {'under 0.0001' if self.expect < 1e-4 else expected}."
         )
+        if self.others * RARE < 1 and any(shared.rarity == "rare" for shared in self.passages):
+            text += f" It takes {1 / RARE:,.0f} melodies to be sure that a passage is rare."
+        return text
 
     def as_dict(self) -> dict[str, Any]:
         """All but the notes, ready for JSON."""

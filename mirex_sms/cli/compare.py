@@ -44,8 +44,8 @@ def command(
 ) -> None:
     """Score two melodies under each measure.
 
-    A is the query. Name one tune of a file that has several as FILE#N. With --against, the only
-    measure is align unless others are named, and html is a report with the notation.
+    A is the query. Name one tune of a file that has several as FILE#N. With --against, the
+    likeness is judged by align, and html is a report with the notation.
     """
     from mirex_sms.measures import all_measures, get_measure, load_measure
     from mirex_sms.measures.sweeps import sweep
@@ -56,7 +56,10 @@ def command(
     common.check_output(output, against, file_of(Path(a)), file_of(Path(b)))
     measures = {spec: load_measure(spec) for name in names for spec, _ in sweep(name)}
     query, melody = read_one(a, voice), read_one(b, voice)
-    usual = [] if measures else ["align"] if against else list(all_measures())
+    if against:
+        usual = [] if any(m.pairwise.name == "align" for m in measures.values()) else ["align"]
+    else:
+        usual = [] if measures else list(all_measures())
     measures |= {name: get_measure(name) for name in usual}
     scores = {name: measure.compare(query, melody) for name, measure in measures.items()}
     for measure in measures.values():
@@ -72,8 +75,8 @@ def command(
         from mirex_sms.analysis.likeness import likeness
         from mirex_sms.search import Collection
 
-        aligners = (m.pairwise for m in measures.values() if m.pairwise.name == "align")
-        tunes, align = Collection.open(against, voice), next(aligners, get_measure("align"))
+        align = next(m.pairwise for m in measures.values() if m.pairwise.name == "align")
+        tunes = Collection.open(against, voice)
         found = likeness(query, melody, tunes, align)
         record["against"] = found.as_dict()
         if format == "html":

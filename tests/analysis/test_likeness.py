@@ -32,6 +32,8 @@ def test_a_motto_is_rare_and_a_cliche_commonplace(tunes):
     motto, cliche = found.passages
     assert motto[:-1] == (30, 1, 12, True, 0, 0, "rare")
     assert cliche[:-1] == (6, 36, 1, True, 10, 10, "commonplace")
+    assert "1,000 melodies to be sure" in found.summary
+    assert "to be sure" not in found._replace(others=1000).summary
 
 
 def test_strangers_are_put_down_to_chance(tunes):
@@ -50,5 +52,7 @@ def test_the_command_gives_json_and_a_report_in_which_titles_stay_text(tunes, tm
     call = ["compare", f"{book}#1", f"{book}#2", "--against", str(tunes.path), "--format"]
     record, page = (CliRunner().invoke(cli, [*call, kind]).stdout for kind in ("json", "html"))
     assert json.loads(record)["against"]["passages"][0]["notes"] == 8
+    by_edit = CliRunner().invoke(cli, [*call, "json", "-m", "edit"]).stdout
+    assert list(json.loads(by_edit)) == ["edit", "align", "against"]
     assert "&lt;script&gt;" in page and "<script" not in page
     assert page.count("<svg") == 4 and page.count(" same") >= 32
