@@ -11,6 +11,8 @@ theme:
   highlightjs: false  # it would come from another host
   navigation_depth: 2
 
+extra_css: [manual.css]
+
 markdown_extensions:
   - mkdocs-click
   - pymdownx.highlight: {noclasses: true}
@@ -24,6 +26,8 @@ plugins:
         python:
           options:
             show_root_heading: true
+            show_if_no_docstring: true
+            show_labels: false
             show_source: false
             show_bases: false
             members_order: source
@@ -70,7 +74,7 @@ nav:
       - thesis.md
       - methods/metrics.md
   - Reference:
-      - reference/commands.md
+      - Commands: reference/commands.md
       - reference/library.md
       - reference/evaluation.md
       - reference/analysis.md

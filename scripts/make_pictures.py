@@ -86,7 +86,7 @@ def measures_picture(page: Page) -> None:
 def main() -> None:
     tunes = sms.Collection.open(DEMO)
     opening = tunes[FAMILY[1]].excerpt(0, 18)
-    HUM.write_bytes(encoded(sung(opening, shift=-11.4, drift=-0.7), "mp3", "libmp3lame"))
+    HUM.write_bytes(encoded(sung(opening, shift=-8.6, drift=-0.7), "mp3", "libmp3lame"))
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1000, "height": 800}, device_scale_factor=1.4)
