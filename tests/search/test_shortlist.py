@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mirex_sms import Collection, Melody, write_collection
+from mirex_sms import Collection, Melody, read, write_collection
 from mirex_sms.index import segment
 from mirex_sms.measures import get_measure, registry
 from mirex_sms.measures.align import Align
 from mirex_sms.measures.align.sketch import Probe
 from mirex_sms.search import shortlist
+from tests.formats.samples import midi, track
 from tests.tunes import random_melodies, random_melody, write_midi
 
 RNG = np.random.default_rng(5)
@@ -108,7 +109,15 @@ def test_consensus_also_gets_what_only_resembles_the_best_hit(tunes):
 
 def test_the_seed_sweeps_a_part_that_has_its_variants_whatever_the_segments(tmp_path, monkeypatch):
     pitch = np.append(TUNE.pitch[:30], OTHER.pitch[:18])
-    melodies = [*MELODIES, varied(replace(TUNE, pitch=pitch), id="other ending")]
+    variant = varied(replace(TUNE, pitch=pitch), id="other ending")
+    voices = (
+        random_melody(np.random.default_rng(1), 150),
+        replace(variant, pitch=variant.pitch - 24),
+    )
+    (tmp_path / "duet.mid").write_bytes(midi(*(track(voice.notes) for voice in voices)))
+    (duet,) = read(tmp_path / "duet.mid")
+    assert len(duet) == 150
+    melodies = [*MELODIES, variant, duet]
     swept, estimate, found = [], Probe.estimate, []
 
     def counting(probe, batch, rows=None):
@@ -122,7 +131,7 @@ def test_the_seed_sweeps_a_part_that_has_its_variants_whatever_the_segments(tmp_
         assert 120 <= sum(swept) < 300
         swept.clear()
     assert found[0] == found[1]
-    assert "other ending" in [hit.id for hit in found[0]]
+    assert {"other ending", duet.id} < {hit.id for hit in found[0]}
 
 
 def test_a_long_best_hit_costs_only_a_few_sweeps(tunes, monkeypatch):
