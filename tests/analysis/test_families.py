@@ -144,9 +144,12 @@ def test_a_distant_member_is_the_weakest_and_its_copy_does_not_vouch_for_it(tmp_
     assert rows["000/000.mid"][3:] == (None, None, "000/000.mid")
 
 
-def test_of_two_equal_halves_only_the_less_central_is_doubtful():
-    ties = Ties(np.array([0, 2, 1]), np.array([1, 3, 2]), np.array([0.9, 0.6, 0.3]))
-    assert Memberships.of(ties, np.zeros(4, bool)).strength.tolist() == [0.9, 0.9, 0.3, 0.3]
+@pytest.mark.parametrize("count", [4, 5])
+def test_a_close_pair_is_the_core_and_not_a_loose_chain_as_long_or_longer(count):
+    links = [(0, 1, 0.9), *[(2, 3, 0.38), (3, 4, 0.36)][: count - 3], (1, 2, 0.3)]
+    found = Memberships.of(Ties(*map(np.array, zip(*links, strict=True))), np.zeros(count, bool))
+    assert found.strength.tolist() == [0.9, 0.9, 0.3, 0.3, 0.3][:count]
+    assert found.weakest.tolist() == [[0, 1]] * 2 + [[1, 2]] * (count - 2)
 
 
 def test_a_name_survives_additions_that_move_the_centre(tmp_path):

@@ -1,3 +1,4 @@
+import html
 import re
 from contextlib import closing
 from dataclasses import replace
@@ -47,7 +48,10 @@ def test_a_decision_is_in_the_file_and_obeyed_on_every_page(reviewing, table):
     client = create_app(reviewing).test_client()
     before = client.get("/families").text
     assert "1 doubtful link" in before and "<i>" not in before and "x<b>" not in before
-    assert "a family of 2" in client.get("/family?id=y").text
+    family = client.get("/family?id=y").text
+    assert "a family of 2" in family
+    review = html.unescape(re.findall(r'href="([^"]*)" aria-label="Review', family)[0])
+    assert client.get(review).text.count("In the family") == 2
     assert decide(client).status_code == 200
     assert table.read_bytes() == f"{HEADER}x<b>;y;different;\r\n".encode()
     assert "0 doubtful links" in client.get("/families").text
@@ -65,6 +69,15 @@ def test_the_page_follows_edits_and_says_saved_only_of_what_the_file_has(reviewi
     assert "c.csv, line 2" in client.get("/families").text
     assert "a family of 3" in client.get("/family?id=y").text
     assert decide(client).status_code == 400
+
+
+def test_undo_brings_back_the_decision_that_was_replaced(reviewing, table):
+    client = create_app(reviewing).test_client()
+    decide(client, "y", "001/000.mid", "same")
+    assert 'data-was="same"' in client.get("/families?a=y&b=001/000.mid").text
+    decide(client, "y", "001/000.mid", "different")
+    after = client.get("/families?last_a=y&last_b=001/000.mid&was=same").text
+    assert 'data-relation="same" data-key="U"' in after
 
 
 def test_a_contradiction_or_a_stranger_is_not_saved(reviewing, table):

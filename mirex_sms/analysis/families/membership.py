@@ -34,35 +34,37 @@ class Memberships(NamedTuple):
     """The position of its closest relative, or -1."""
     centrality: np.ndarray
     """The sum of its links."""
+    weakest: np.ndarray
+    """The two positions of the link that gives it its strength, or -1."""
 
     @staticmethod
     def of(ties: Ties, is_copy: np.ndarray) -> "Memberships":
-        """A family is built up from its strongest links, and each counts for its smaller side.
+        """A family is built up from its strongest links, and each counts for its lighter side.
 
-        Of two equal sides that is the less central, but two lone melodies both share their link.
-        Exact duplicates add nothing to a side, so that copies of a stranger do not vouch for it.
+        A side weighs as much as the links that have joined it, so two lone melodies both get
+        theirs. Exact duplicates weigh nothing, so that copies of a stranger do not vouch for it.
         """
         count, needed = len(is_copy), backbone(ties)
-        distinct = ties.take(~is_copy[ties.first] & ~is_copy[ties.second])
-        ends, weights = np.append(distinct.first, distinct.second), np.tile(distinct.strength, 2)
-        centrality = np.bincount(ends, weights, count)
-        strength, closest = [np.nan] * count, [-1] * count
-        sizes, most_central = (~is_copy).astype(int).tolist(), centrality.tolist()
-        joined, sides = Components(), {}
+        strength, closest, weight = [np.nan] * count, [-1] * count, [0.0] * count
+        joined, sides, weakest = Components(), {}, [(-1, -1)] * count
         for first, second, link in zip(*(column.tolist() for column in needed), strict=True):
             for end, other in (first, second), (second, first):
                 if closest[end] < 0:
                     strength[end], closest[end], sides[end] = link, other, [end]
+                    weakest[end] = first, second
             roots = joined.root(first), joined.root(second)
-            smaller, larger = sorted(roots, key=lambda root: (sizes[root], most_central[root]))
-            are_lone = sizes[smaller] == sizes[larger] <= 1
-            for member in sides[smaller] + (sides[larger] if are_lone else []):
-                strength[member] = link
-            joined.join(smaller, larger)
-            sides[larger] += sides.pop(smaller)
-            sizes[larger] += sizes[smaller]
-            most_central[larger] = max(most_central[larger], most_central[smaller])
-        return Memberships(np.array(strength), np.array(closest), centrality)
+            lighter, heavier = sorted(roots, key=lambda root: (weight[root], len(sides[root])))
+            to_copy = is_copy[first] or is_copy[second]
+            are_lone = weight[heavier] == 0 and not to_copy
+            for member in sides[lighter] + (sides[heavier] if are_lone else []):
+                strength[member], weakest[member] = link, (first, second)
+            joined.join(lighter, heavier)
+            sides[heavier] += sides.pop(lighter)
+            weight[heavier] += weight[lighter] + (0 if to_copy else link)
+        distinct = ties.take(~is_copy[ties.first] & ~is_copy[ties.second])
+        ends, weights = np.append(distinct.first, distinct.second), np.tile(distinct.strength, 2)
+        centrality = np.bincount(ends, weights, count)
+        return Memberships(np.array(strength), np.array(closest), centrality, np.array(weakest))
 
 
 class Components:

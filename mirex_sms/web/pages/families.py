@@ -115,6 +115,7 @@ def _under_review(reviewed: Reviewed) -> dict[str, Any]:
         "relation": reviewed.decided.get(frozenset(member.id for member in members)),
         "last_pair": last_pair,
         "last_relation": reviewed.decided.get(frozenset(member.id for member in last_pair)),
+        "replaced": was if (was := parameters.text("was")) in RELATIONS else "",
         "fault": reviewed.fault,
         "notices": notices,
         "may_decide": _may_decide(),
@@ -155,7 +156,13 @@ def family() -> Response:
     positions = positions[np.argsort(found.memberships.strength[positions], stable=True)]
     last_page = -(-len(positions) // DRAWN)
     number = parameters.number("page", 1, last_page)
-    members = found.rows(positions[(number - 1) * DRAWN : number * DRAWN])[::-1]
+    shown = positions[(number - 1) * DRAWN : number * DRAWN]
+    members = found.rows(shown)[::-1]
+    weakest = {
+        found.sources.id(position): list(map(found.sources.id, link))
+        for position, link in zip(shown, found.memberships.weakest[shown].tolist(), strict=True)
+        if len(positions) > 1
+    }
     staves = Staves(alignment := _aligned(found, members))
     sides = [
         Side(member, _in_one_key(alignment, row), Markup(staves.svg(row)))
@@ -165,6 +172,7 @@ def family() -> Response:
         "family.html",
         size=len(positions),
         sides=sides[::-1],
+        weakest=weakest,
         consensus=alignment.consensus,
         consensus_staff=Markup(staves.svg(-1)),
         tree=tree_of(alignment.melodies) if len(members) > 2 else None,

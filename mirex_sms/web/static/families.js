@@ -6,13 +6,15 @@ import { ask, root } from "./server.js";
 const buttons = document.querySelectorAll("[data-relation]");
 const allow = (allowed) => buttons.forEach((button) => (button.disabled = !allowed));
 
-async function decide({ dataset: { pair, relation } }) {
+async function decide({ dataset: { pair, relation, was } }) {
   const [a, b] = JSON.parse(pair);
   const body = JSON.stringify({ a, b, relation });
   allow(false);
   await ask(`${root}/api/corrections`, { method: "POST", headers: { "Content-Type": "application/json" }, body });
   const next = new URL(document.querySelector("#review").dataset.next, location);
-  for (const [name, id] of Object.entries(relation ? { last_a: a, last_b: b } : { a, b })) next.searchParams.set(name, id);
+  const isUndo = was === undefined;
+  const asked = isUndo ? { a, b } : { last_a: a, last_b: b, was };
+  for (const [name, value] of Object.entries(asked)) next.searchParams.set(name, value);
   location.assign(next);
 }
 
