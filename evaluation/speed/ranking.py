@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evaluation.speed.release import RELEASE, release
 from evaluation.speed.timing import Row, side_by_side
 from mirex_sms import Collection, Melody, read
 from mirex_sms.batch import Batch
@@ -39,13 +40,27 @@ def run(data: Path) -> Iterator[Row]:
         for query in queries:
             tunes.search(query, measure, threads=1)
 
-    wholes = [tunes[id] for id in (folder / "queries.txt").read_text().split()[:QUERIES]]
-    fragments = [read(path)[0] for path in sorted((folder / "fragments").iterdir())[:QUERIES]]
-    for what, queries in (("a whole tune", wholes), ("a fragment", fragments)):
-        jobs = (partial(ours, queries, measure) for measure in ("align", "consensus"))
-        align, consensus, theirs = np.divide(side_by_side(*jobs, partial(peer, queries)), QUERIES)
-        yield Row(f"`align`, {what}", align, PEER, theirs, 0.5)
-        yield Row(f"`consensus`, {what}", consensus, PEER, theirs, 1.5)
+    ids = (folder / "queries.txt").read_text().split()
+    kinds = {
+        "a whole tune": [folder / "midi" / id for id in ids[:QUERIES]],
+        "a fragment": sorted((folder / "fragments").iterdir())[:QUERIES],
+    }
+    with release() as old:
+        old.execute("tunes = sms.Collection.open(folder)", folder=folder / "midi")
+        for what, files in kinds.items():
+            queries = [read(path)[0] for path in files]
+            old.execute("queries = [sms.read(path)[0] for path in files]", files=files)
+            times = side_by_side(
+                partial(ours, queries, "align"),
+                partial(ours, queries, "consensus"),
+                partial(peer, queries),
+                old.job("for query in queries: tunes.search(query, threads=1)"),
+                repeats=9,
+            )
+            align, consensus, theirs, released = np.divide(times, QUERIES)
+            yield Row(f"`align`, {what}", align, PEER, theirs, 0.5)
+            yield Row(f"`consensus`, {what}", consensus, PEER, theirs, 0.6)
+            yield Row(f"`consensus`, {what}", consensus, RELEASE, released)
 
     paths = sorted((folder / "midi").iterdir())
     prepared, tenfold, reading = side_by_side(
