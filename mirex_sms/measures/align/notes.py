@@ -79,6 +79,8 @@ class Notes(NamedTuple):
 
     def flat(self) -> tuple[np.ndarray, np.ndarray]:
         """The packed notes end to end, and the melodies' offsets among them."""
+        if len(self.starts) == 1 and not self.fold[0]:  # as most queries are
+            return self.packed[self.starts[0] :][: self.lengths[0]], np.array([0, self.lengths[0]])
         return self.packed.take(self.indices(), axis=0), offsets_of(self.lengths)
 
 
