@@ -13,6 +13,7 @@ from mirex_sms.web.pages import (
     compare,
     families,
     find,
+    form,
     grade,
     layout,
     measures,
@@ -37,7 +38,7 @@ def create_app(site: Site, allowed_hosts: Iterable[str] = (), any_address: bool 
     queues.install(app, site.long_searches)
     app.before_request(references.bring_up_to_date)
     app.register_blueprint(api)
-    for module in (search, browse, tune, relatives, find, measures, compare, families, grade):
+    for module in (form, search, browse, tune, relatives, find, measures, compare, families, grade):
         app.register_blueprint(module.pages)
     app.register_error_handler(InputError, lambda error: _refusal(400, str(error)))
     app.register_error_handler(HTTPException, _http_refusal)

@@ -10,7 +10,8 @@ from mirex_sms.web.site import Site
 from tests.web.gestures import expect, search
 from tests.web.tunebook import TUNEBOOK, TWINKLE
 
-ONE_WRONG = TWINKLE.replace("A4 A4", "A4 B4")
+ONE_WRONG = TWINKLE.replace("A4 A4", "A4 Bb4")
+PLACES = {"search": "#hit-1 .note", "compare": ".pair li:last-child .note", "find": "#score .again"}
 COLOUR = "note => getComputedStyle(note).color"
 
 
@@ -33,9 +34,10 @@ def downloaded(page):
 
 
 def test_a_wrong_note_does_not_look_like_a_right_one(page, home):
-    for path, place in (("search", "#hit-1"), ("compare", ".pair li:last-child")):
-        page.goto(f"{home}/{path}?notes={ONE_WRONG}&k=1&with=book.abc%231")
-        right, wrong = (page.locator(f"{place} .note.{kind}") for kind in ("marked", "differs"))
+    for path, place in PLACES.items():
+        page.goto(f"{home}/{path}?notes={ONE_WRONG}&k=1&with=book.abc%231&id=book.abc%231")
+        right = page.locator(f"{place}.marked:not(.differs)")
+        wrong = page.locator(f"{place}.differs")
         expect(right).to_have_count(10)
         expect(wrong).to_contain_class("n5")
         assert wrong.evaluate(COLOUR) != right.first.evaluate(COLOUR)

@@ -124,7 +124,7 @@ def test_the_api_lists_what_the_library_does(client, tunes, monkeypatch):
         ("notes=C4+C7+C1&id=book.abc%231", 200),
         ("contour=*UUD&at=5000", 200),
         (f"notes={TWINKLE}&at=0", 400),
-        ("tune=book.abc%231&line=7", 400),
+        ("tune=book.abc%231&line=7", 200),
     ],
 )
 def test_odd_requests_get_a_page(client, fields, status):

@@ -9,13 +9,15 @@ import numpy as np
 from flask import Blueprint, Response
 
 from mirex_sms.errors import InputError
+from mirex_sms.measures.align import Align
 from mirex_sms.melody import MAX_NOTES, Melody
 from mirex_sms.search import Occurrence
 from mirex_sms.search.find.recorded import as_written
 from mirex_sms.web import finding, limits, parameters
 from mirex_sms.web.api import json_response
+from mirex_sms.web.pages.form import form_page
 from mirex_sms.web.pages.hits import notes_alone
-from mirex_sms.web.pages.search import form_page
+from mirex_sms.web.pages.likeness import alike
 from mirex_sms.web.pages.tune import PAGE_NOTES, WIDTH, asked_width
 from mirex_sms.web.site import edition, site
 
@@ -30,6 +32,8 @@ class Row(NamedTuple):
     sound: Melody
     drawn: list[int]
     """The numbers that its notes have in the notation; -1 for one in a voice that is not shown."""
+    altered: list[int]
+    """Those of them that stand for another note of the figure."""
 
 
 @pages.get("/find")
@@ -41,7 +45,7 @@ def find() -> Response:
         query = parameters.query()
         values = _found(query)
     except InputError as error:
-        return form_page("find.html", query, 400, error=str(error)[:600], pieces=None)
+        return form_page("find.html", query, 400, error, pieces=None)
     return form_page("find.html", query, options=finding.OPTIONS, **values)
 
 
@@ -70,10 +74,11 @@ def _in_piece(query: Melody, position: int) -> dict[str, Any]:
     drawn, numbers = _to_draw(piece, voice)
     shown, number, page_count = site().page(drawn, PAGE_NOTES, 0, int(numbers[opening]))
     first = max(min(at - _ROWS // 2, len(found) - _ROWS), 0)
-    rows = [
-        Row(n, one, notes_alone(texture, one.notes), numbers[list(one.notes)].tolist())
-        for n, one in enumerate(found[first : first + _ROWS], first + 1)
-    ]
+    rows = []
+    for n, one in enumerate(found[first : first + _ROWS], first + 1):
+        sound, places = notes_alone(texture, one.notes), numbers[list(one.notes)]
+        altered = places[_altered(query, one, sound)]
+        rows.append(Row(n, one, sound, places.tolist(), altered.tolist()))
     return {
         "piece": piece,
         "rows": rows,
@@ -86,6 +91,15 @@ def _in_piece(query: Melody, position: int) -> dict[str, Any]:
         "number": number,
         "pages": page_count,
     }
+
+
+def _altered(query: Melody, found: Occurrence, sound: Melody) -> np.ndarray:
+    """Which notes of an occurrence differ. If some are missing, `align` pairs the others."""
+    figure = replace(query, pitch=127 - query.pitch) if found.inverted else query
+    pairs: np.ndarray | None = np.arange(len(sound)).repeat(2).reshape(-1, 2)
+    if len(sound) != len(figure):
+        pairs = Align().matched(figure, sound)
+    return np.zeros(0, int) if pairs is None else pairs[~alike(figure, sound, pairs), 1]
 
 
 def _to_draw(piece: Melody, voice: int) -> tuple[Melody, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from mirex_sms.formats.notation import Passage
+from mirex_sms.formats.notation.passage import stop_after
 from mirex_sms.measures import Measure, get_measure
 from mirex_sms.measures.align import Align
 from mirex_sms.measures.representations import REPRESENTATIONS
@@ -54,9 +55,7 @@ def shown_passage(
     marks = dict(zip(numbers, map(str, kinds), strict=True))
     start = min(min(marks, default=0) - 1, len(melody) - notes // 2)
     start = start if start > _LEAD_IN else 0
-    # The notes of a chord stand above one another, and take no more room than one.
-    onsets = np.unique(melody.onset[start:])
-    stop = int(melody.onset.searchsorted(onsets[:notes][-1], "right"))
+    stop = stop_after(melody, start, notes)
     bars = _STRIP_BARS * notes // _STRIP_NOTES
     return Passage(melody, start, stop, marks, bars, _LEAD_IN, words=True)
 

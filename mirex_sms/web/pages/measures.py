@@ -11,8 +11,8 @@ from mirex_sms.melody import Melody
 from mirex_sms.search import Hit, Results
 from mirex_sms.search.collection import DEFAULT_MEASURE
 from mirex_sms.web import parameters
+from mirex_sms.web.pages.form import form_page
 from mirex_sms.web.pages.plots import Scatter, scatter
-from mirex_sms.web.pages.search import form_page
 from mirex_sms.web.searching import Unindexed, allowed_measure
 from mirex_sms.web.site import edition, site
 

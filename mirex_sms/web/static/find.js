@@ -4,14 +4,16 @@ import { reveal } from "./player.js";
 
 const score = document.querySelector("#score");
 const rows = [...document.querySelectorAll(".occurrences tbody tr")];
-const notesOf = (row) => [...score.querySelectorAll(row.dataset.drawn.split(",").map((n) => `.n${n}`).join())];
+const numbered = (numbers) => (numbers ? [...score.querySelectorAll(numbers.split(",").map((n) => `.n${n}`).join())] : []);
+const notesOf = (row) => numbered(row.dataset.drawn);
 let current = rows.find((row) => row.ariaCurrent);
 
 function turnTo(row) {
   current.ariaCurrent = null;
   (current = row).ariaCurrent = "true";
-  for (const note of score.querySelectorAll(".again")) note.classList.remove("again");
+  for (const note of score.querySelectorAll(".again")) note.classList.remove("again", "differs");
   for (const note of notesOf(row)) note.classList.add("again");
+  for (const note of numbered(row.dataset.altered)) note.classList.add("differs");
   reveal(notesOf(row)[0]);
 }
 
