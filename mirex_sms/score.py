@@ -149,6 +149,7 @@ class Score:
     title: str = ""
     metadata: dict[str, str] = field(default_factory=dict)
     has_rhythm: bool = True
+    has_octaves: bool = True
     spelled: bool = True
     """Whether the notes' alterations are known."""
     written: bool = True

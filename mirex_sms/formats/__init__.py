@@ -120,8 +120,7 @@ def parse_notes(text: str, id: str = "notes") -> Melody:
     from mirex_sms.formats.typed import notes_score
 
     with _naming(id):
-        score, has_octaves = notes_score(text)
-        return replace(melodies_of(score, id)[0], has_octaves=has_octaves)
+        return melodies_of(notes_score(text), id)[0]
 
 
 def parse_abc(text: str, id: str = "abc") -> Melody:

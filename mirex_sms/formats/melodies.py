@@ -113,6 +113,7 @@ def _melody(
             title=title,
             metadata=metadata,
             has_rhythm=score.has_rhythm,
+            has_octaves=score.has_octaves,
             key=key,
             metre=metre,
             pickup=pickup(first.bars, metre, score.ticks),

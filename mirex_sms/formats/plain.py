@@ -21,4 +21,4 @@ def read_scores(data: bytes) -> Iterable[Score]:
     text = re.sub(r"(?m)^[ \t]*#.*", "", text)
     if _PROSE.search(text, 0, 200):
         raise InputError("text, but not a list of notes")
-    return [notes_score(text)[0]]
+    return [notes_score(text)]

@@ -37,10 +37,10 @@ class _Typed(NamedTuple):
     length: Fraction | None
 
 
-def notes_score(text: str) -> tuple[Score, bool]:
+def notes_score(text: str) -> Score:
     """Read notes such as `C4 D4 E4:2 r G4:0.5`, `c d e f#` or `60 62 64`.
 
-    Also says whether their octaves are known. One octave alone only sets the register.
+    One octave alone only sets the register, and leaves the others unknown.
     """
     text = _QUOTED.sub(r"\1", text.rstrip().removesuffix("."))
     text = _HYPHEN.sub(" ", _DECIMAL_COMMA.sub(r"\1.\2", _SIGN_WORD.sub("", text)))
@@ -60,12 +60,12 @@ def notes_score(text: str) -> tuple[Score, bool]:
         if pitch is not None:
             notes.append((now, end, pitch, item.alter, 0))
         now = end
-    score = Score(
+    return Score(
         [Voice(notes)],
         has_rhythm=any(item.length for item in typed),
+        has_octaves=sum(item.pitch is not None for item in typed) > 1,
         spelled=all(item.letter or item.pitch is None for item in typed),
     )
-    return score, sum(item.pitch is not None for item in typed) > 1
 
 
 def _read_token(token: str) -> _Typed:

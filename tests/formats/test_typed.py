@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mirex_sms.errors import InputError
-from mirex_sms.formats import parse_contour, parse_notes
+from mirex_sms.formats import parse_contour, parse_notes, read
 from mirex_sms.formats.notation import note_names
 
 
@@ -57,3 +57,9 @@ def test_contour():
     assert not (melody.has_pitch or melody.has_rhythm)
     with pytest.raises(InputError, match=r"'x' \(step 2\)"):
         parse_contour("*ux")
+
+
+@pytest.mark.parametrize("text, known", [("c c g g a a g", False), ("C4 C4 G4 G4", True)])
+def test_a_text_file_knows_its_octaves_as_typed_notes_do(tmp_path, text, known):
+    (tmp_path / "query.txt").write_text(text)
+    assert read(tmp_path / "query.txt")[0].has_octaves is parse_notes(text).has_octaves is known
