@@ -3,14 +3,16 @@
 import copy
 from collections.abc import Callable
 from functools import cache
+from inspect import iscode
 from typing import Any, TypeVar
 
 from numba import types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.core.untyped_passes import InlineInlinables
+from numba.core.untyped_passes import InlineClosureLikes, InlineInlinables
 from numba.extending import lower_builtin
 
 from mirex_sms.kernels.short_cuts import TakeShortCuts
@@ -25,8 +27,20 @@ class Compiler(compiler.CompilerBase):
         self.state.typingctx = _remembering(self.state.typingctx)
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(TakeShortCuts, InlineInlinables)
+        idle = _idle_passes(self.state)
+        passes.passes = [entry for entry in passes.passes if entry[0] not in idle]
         passes.finalize()
         return [passes]
+
+
+def _idle_passes(state: Any) -> list[type]:
+    """Passes that would analyse the whole function, and find nothing to do."""
+    idle: list[type] = []
+    if not any(map(iscode, state.func_id.code.co_consts)):
+        idle.append(InlineClosureLikes)
+    if not state.flags.nrt:  # so it has no expressions of arrays
+        idle.append(NopythonRewrites)
+    return idle
 
 
 @cache

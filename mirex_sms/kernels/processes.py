@@ -1,5 +1,6 @@
 """Sharing the compiling of kernels among processes, through Numba's cache."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
@@ -35,6 +36,9 @@ def compile_once(kernel: Any, signature: Any) -> Any:
     with global_compiler_lock, ExitStack() as stack:
         if not kernel.is_compiling:  # as when it calls itself with other types
             _wait_for_turn(Path(kernel.stats.cache_path, f"{module}.{name}.lock"), stack)
+        if gc.isenabled():  # it would go through Numba's many objects again and again
+            gc.disable()
+            stack.callback(gc.enable)
         return Dispatcher.compile(kernel, signature)
 
 

@@ -76,5 +76,5 @@ def _blank_notes(batch: Batch) -> Arrays:
 
 
 if __name__ == "__main__":
-    gc.disable()
+    gc.set_threshold(100_000)  # importing Numba makes a great many objects and no garbage
     _compile()
