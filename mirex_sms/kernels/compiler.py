@@ -10,11 +10,12 @@ from numba import types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
-from numba.core.typed_passes import NopythonRewrites
+from numba.core.typed_passes import NativeLowering, NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.core.untyped_passes import InlineClosureLikes, InlineInlinables
 from numba.extending import lower_builtin
 
+from mirex_sms.kernels.indexing import Lowering
 from mirex_sms.kernels.short_cuts import TakeShortCuts
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -27,8 +28,9 @@ class Compiler(compiler.CompilerBase):
         self.state.typingctx = _remembering(self.state.typingctx)
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(TakeShortCuts, InlineInlinables)
-        idle = _idle_passes(self.state)
-        passes.passes = [entry for entry in passes.passes if entry[0] not in idle]
+        passes.add_pass_after(Lowering, NativeLowering)
+        dropped = [NativeLowering, *_idle_passes(self.state)]
+        passes.passes = [entry for entry in passes.passes if entry[0] not in dropped]
         passes.finalize()
         return [passes]
 

@@ -70,6 +70,29 @@ def test_other_forms_are_left_to_numba():
     assert others(np.array([9, 4])) == (4, 9, 1)
 
 
+def items(table, flags, row, column):
+    table[row, column] += 1.75 * table[column, -1]
+    flags[column] = table[row][row] > 6
+    table[0] = table[row, 1]
+    return table[row, column], flags[column], flags[row]
+
+
+@pytest.mark.parametrize("view", [np.s_[:], np.s_[::-1, ::2]], ids=["contiguous", "strided"])
+@pytest.mark.parametrize("order", "CF")
+def test_items_are_read_and_written_as_in_numpy(view, order):
+    quick = ours(items)
+    for row, column in itertools.product(np.int8([-3, -1, 0, 2]), np.uint32([0, 1, 2])):
+        tables = [np.arange(24, dtype=np.int16).reshape(4, 6).copy(order)[view] for _ in "ab"]
+        flags = np.zeros(4, bool), np.zeros(4, bool)
+        assert quick(tables[0], flags[0], row, column) == items(tables[1], flags[1], row, column)
+        assert np.array_equal(*tables) and np.array_equal(*flags)
+
+
+def test_bounds_can_still_be_checked():
+    with pytest.raises(IndexError):
+        numba.njit(pipeline_class=Compiler, boundscheck=True)(lambda a: a[len(a)])(np.zeros(2))
+
+
 @inner
 def _mean_from(values, first):
     total = 0
