@@ -22,16 +22,18 @@ import numpy as np
 import psutil
 
 from evaluation.speed.timing import Row, side_by_side
-from mirex_sms.formats import parse_notes
+from mirex_sms.formats import midi_bytes, parse_notes
 from mirex_sms.formats.corpora import lay_out
 from mirex_sms.formats.notation import notes_text
 from mirex_sms.measures import all_measures
+from mirex_sms.melody import Melody
 from mirex_sms.search import Collection
 from mirex_sms.search.writers import records
 from mirex_sms.threads import thread_count
 from mirex_sms.web.compiling import FINISHED, MEANWHILE
 
 CLIENTS, COSTLY_CLIENTS, QUERIES, QUERY_NOTES = 16, 40, 100, 16
+LONG_NOTES = 5_000
 LOAD_SECONDS = float(os.environ.get("MIREX_SMS_LOAD_SECONDS", 60))
 
 
@@ -78,6 +80,7 @@ def run(data: Path) -> Iterator[Row]:
             yield from _one_client(tunes, Client(host), texts)
             yield from _load(tunes, server, host, texts)
             yield _among_costly(host, texts)
+        yield _long_tune(tunes, folder)
 
 
 def _first_requests(client: Client, text: str) -> Row:
@@ -175,3 +178,18 @@ def _among_costly(host: str, texts: list[str]) -> Row:
     return Row(
         f"a results page among {COSTLY_CLIENTS} cfg-nid searches", crowded, "alone", alone, 5
     )
+
+
+def _long_tune(tunes: Collection, folder: str) -> Row:
+    """Its notation does not wait for its relatives. It comes last, as it joins the collection."""
+    pitches = np.concatenate([tunes.notes(n)[0] for n in range(200)])[:LONG_NOTES]
+    long = Melody.from_notes((pitch, n / 2, 0.5) for n, pitch in enumerate(pitches.tolist()))
+    Path(folder, "long.mid").write_bytes(midi_bytes(long))
+    with _serving(folder) as (_, host):
+        client = Client(host)
+        page, search = side_by_side(
+            lambda: client.get("/tune", id="long.mid"),
+            lambda: client.get("/api/search", tune="long.mid", to=2000),
+            repeats=3,
+        )
+    return Row(f"the page of a tune of {len(long):,} notes", page, "a search with it", search, 0.5)
