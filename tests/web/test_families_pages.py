@@ -125,3 +125,16 @@ def test_a_link_is_reviewed_by_keyboard_on_an_open_site(packed, serving, page, t
         page.click("text=Consensus >> .. >> button")
         page.wait_for_selector(".aligned .sounding")
         assert page.locator(".tree li").count() == 3
+
+
+def test_the_review_is_accessible_on_a_phone(packed, serving, page, tmp_path):
+    from tests.web.test_accessibility import faults
+
+    page.set_viewport_size({"width": 320, "height": 640})
+    with serving("--corrections", tmp_path / "new.csv", collection=packed) as (_, address):
+        page.goto(f"{address}families")
+        page.wait_for_selector("[data-relation]:enabled", timeout=60_000)
+        assert not faults(page)
+        page.keyboard.press("s")
+        page.wait_for_selector("text=Saved:")
+        assert not faults(page)

@@ -14,8 +14,9 @@ from mirex_sms.measures.align.strains import reconsidered
 from mirex_sms.measures.corpus import Span, positions_of
 
 _PROMISING = 0.2  # the resemblance from which two tunes are also tried without their repeats
-# The second look at strains costs several alignments, and has little say for a song.
-_STRAINS_ABOVE, _STRAINS_FROM_NOTES = 0.25, 80
+# The second look at strains costs several alignments, and has little to say about a song, or
+# about tunes that are close as they are written.
+_STRAINS_ABOVE, _STRAINS_BELOW, _STRAINS_FROM_NOTES = 0.25, 0.7, 80
 
 
 class Resemblances:
@@ -49,7 +50,7 @@ class Resemblances:
 
         model, notes = self._align.fitted.model("fragment without rhythm"), self._folded
         is_long = notes.lengths[first] >= _STRAINS_FROM_NOTES
-        promising = np.flatnonzero(is_long & (found > _STRAINS_ABOVE))
+        promising = np.flatnonzero(is_long & (found > _STRAINS_ABOVE) & (found < _STRAINS_BELOW))
         for pairs in np.split(promising, 1 + np.flatnonzero(np.diff(first[promising]))):
             if len(pairs):
                 tunes = notes.take(first[pairs[:1]]), notes.take(second[pairs])
