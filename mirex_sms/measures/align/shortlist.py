@@ -1,5 +1,6 @@
 """Drawing a shortlist from the sketches. docs/scale.md explains it."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Protocol
@@ -7,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from mirex_sms.batch import Batch, frozen, gather, offsets_of
-from mirex_sms.measures.align import notes
+from mirex_sms.measures.align import lines, notes
 from mirex_sms.measures.align.kernels.sweep import copy_runs
 from mirex_sms.measures.align.sketch import WINDOW, Probe
 from mirex_sms.measures.base import Measure
@@ -19,6 +20,7 @@ _SEED_CANDIDATES = 200  # of the highest estimates, among which the measure pick
 _SEED_WEIGHT = 3  # against the query's 1
 _SEED_NOTES = 3 * WINDOW  # or finding a symphony would cost a search with all of it
 _UNSEEDED = 5  # one place in so many is filled by the query alone
+_TEXTURES = 0.75  # of their share of the places go to pieces for a line within their chords
 _POOL = 12  # times as many melodies as the list holds are swept with the seed
 _POOL_PAYS = 4  # in a collection that is so many times larger still
 _MUCH_LONGER = 1.5  # than the query; then the seed's opening helps to choose those
@@ -71,14 +73,30 @@ class Chooser:
 
         estimate = self._everywhere(probe.estimate)
         estimate[self.barred] = estimate[exact] = -np.inf
-        room = size - len(exact)
-        found = np.append(exact, self._first(estimate, -(-room // _UNSEEDED) if seeded else room))
+        inner = self._by_texture(probe, estimate, size - len(exact))
+        estimate[inner] = -np.inf
+        room = size - len(exact) - len(inner)
+        outer = self._first(estimate, -(-room // _UNSEEDED) if seeded else room)
+        found = np.concatenate([exact, inner, outer])
         if len(found) < size:
             estimate[found] = -np.inf
-            if (seed := self._seed(query, found[: len(exact) + _SEED_CANDIDATES])) is not None:
+            likeliest = np.concatenate([exact, inner[:_SEED_CANDIDATES], outer[:_SEED_CANDIDATES]])
+            if (seed := self._seed(query, likeliest)) is not None:
                 self._add_seed(estimate, query, seed, size)
             found = np.append(found, self._first(estimate, size - len(found)))
         return compact(self.corpus, self._spans_of(np.sort(found)))
+
+    def _by_texture(self, probe: Prober, estimate: np.ndarray, room: int) -> np.ndarray:
+        """The pieces that are likeliest to have the query under their top lines."""
+        polyphonic = any(span.batch.textures for span in self.spans)
+        if not (polyphonic and isinstance(probe, Probe) and probe.follows_lines):
+            return np.zeros(0, np.int64)
+        query = probe.query
+        totals = self._end_to_end(lambda s: lines.estimate(query, s.batch)[s.rows], self.spans)
+        totals[estimate < 0] = -1
+        share = int(np.sum(totals >= 0)) / max(int(np.sum(estimate >= 0)), 1)
+        count = min(math.ceil(_TEXTURES * share * room), room - 1)
+        return self._first(totals, count) if count else np.zeros(0, np.int64)
 
     def _seed(self, query: Melody, numbers: np.ndarray) -> Melody | None:
         """The best hit that has more to show than the query itself."""

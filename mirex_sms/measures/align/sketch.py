@@ -24,6 +24,7 @@ from mirex_sms.measures.align.kernels.sweep import (
     sieve,
     sweep,
 )
+from mirex_sms.measures.align.lines import can_follow
 from mirex_sms.measures.align.model import NAMES, OPENING, allowance
 from mirex_sms.measures.align.notes import Notes, is_even, levels, notes_part
 from mirex_sms.measures.align.weights import SketchWeights
@@ -137,6 +138,7 @@ class Probe:
         occurrences: Callable[[Melody, Batch, np.ndarray], np.ndarray],
     ) -> None:
         self.query, self._occurrences = query, occurrences
+        self.follows_lines = not incipit and can_follow(query)
         compared = slice(OPENING if incipit else None)
         self._notes = features_of(Batch.alone(query))[compared][int(not query.has_pitch) :]
         self._weights, self.length = weights, len(self._notes)

@@ -209,3 +209,12 @@ def test_the_estimate_for_a_shortlist_sees_an_inner_part_of_one_track(tmp_path):
     for seed in range(6):
         estimate = lines.estimate(query_of(parts(seed)[1][20:36], wrong=5), batch)
         assert (estimate[0], estimate.argmax()) == (-1, seed + 1)
+
+
+def test_a_shortlist_has_the_piece_with_the_query_in_an_inner_part(tmp_path):
+    for seed in range(30):
+        save(tmp_path / f"{seed}.mid", np.vstack(parts(seed)))
+    pieces = Collection.open(tmp_path)
+    for seed in range(6):
+        query = query_of(parts(seed)[1][20:36], wrong=5)
+        assert pieces.search(query, k=1, shortlist=3)[0].id == f"{seed}.mid"
