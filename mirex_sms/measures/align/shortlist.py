@@ -112,11 +112,10 @@ class Chooser:
         if not isinstance(probe, Probe) or allowed < _POOL_PAYS * _POOL * size:
             estimate += self._everywhere(probe.estimate)
             return
-        likely = estimate
+        openings = np.zeros(len(estimate), np.float32)
         if len(seed) > _MUCH_LONGER * len(query):  # its variants need not resemble the query at all
-            likely = self._everywhere(probe.estimate_openings)
-            likely += estimate
-        pool = self._likeliest(likely, _POOL * size)
+            openings = self._everywhere(probe.estimate_openings)
+        pool = self._likeliest(estimate + openings, _POOL * size)
 
         def of_span(span: Span) -> np.ndarray:
             values = probe.estimate(span.batch, span.rows)
@@ -126,9 +125,10 @@ class Chooser:
                 values[having] = np.maximum(values[having], inner[best])
             return values
 
-        both = estimate[pool] + self._end_to_end(of_span, self._spans_of(pool))
+        total = estimate[pool] + openings[pool] / _SEED_WEIGHT
+        total += self._end_to_end(of_span, self._spans_of(pool))
         estimate[:] = -np.inf
-        estimate[pool] = both
+        estimate[pool] = total
 
     def _everywhere(self, values_of: Callable[[Batch], np.ndarray]) -> np.ndarray:
         def of_span(span: Span) -> np.ndarray:

@@ -38,12 +38,13 @@ PADDING = (LEVELS**2 + 1) * PITCHES
 WINDOW = LANES - STRIDE + 1  # notes of the query in one sweep; the other lanes let a stride end
 
 _NARROW_WINDOW = NARROW - STRIDE + 1
-_OPENING_NOTES = 4 * TURN  # of a candidate
+_OPENING_NOTES = 6 * TURN  # of a candidate
 _ALL_NOTES = 2 * MAX_NOTES
 _MIDDLE = (LEVELS - 1) / 2
 _REPEATED_NOTE = 4  # its level of "step in"
 _TURNED = np.array([6, 7, 7, 7, 4, 0, 0, 1])  # the level of each step if it goes the other way
 _SIEVED_STEPS = 12
+_SIEVED_FROM = 250_000  # notes; among fewer, compiling the sieve would never pay
 _NOTES_AT_ONCE = 50_000  # bounds the memory for unpacking them
 
 
@@ -177,6 +178,8 @@ class Probe:
 
     def contained(self, batch: Batch) -> np.ndarray:
         """A mask of the melodies that have the query exactly, as `align` understands that."""
+        if len(batch.pitch) < _SIEVED_FROM:
+            return self._occurrences(self.query, batch, np.arange(len(batch))) >= 0
         found = sieve(batch.pitch, batch.offsets, self._steps, self.query.has_octaves)
         if len(rows := np.flatnonzero(found)):
             found[rows] = self._occurrences(self.query, batch, rows) >= 0

@@ -5,7 +5,7 @@ import pytest
 
 from mirex_sms.batch import Batch, frozen, offsets_of
 from mirex_sms.kernels.lanes import LANES
-from mirex_sms.measures.align import Align
+from mirex_sms.measures.align import Align, sketch
 from mirex_sms.measures.align.kernels.sweep import (
     ABREAST,
     NARROW,
@@ -24,6 +24,11 @@ from tests.twins.shortlist import estimate, has_steps, rough_alignment
 
 MELODIES = random_melodies(150)
 BATCH = Batch.of(MELODIES)
+
+
+@pytest.fixture(autouse=True)
+def _small_is_sieved(monkeypatch):
+    monkeypatch.setattr(sketch, "_SIEVED_FROM", 0)
 
 
 @pytest.mark.parametrize("narrow", [False, True])
