@@ -4,11 +4,14 @@ An occurrence of n symbols weighs `decay` to the number of symbols that it skips
 its whole span; the constant factor between the two cancels in a normalized kernel.)
 """
 
+from typing import Any
+
 import numpy as np
 
 from mirex_sms.kernels.jit import kernel
 
 _NEGLIGIBLE = 1e-100  # weights below this become 0, before they turn subnormal and slow
+_U: Any = np.uint64  # Numba's check for a negative index would keep a loop from vectorising
 
 
 @kernel
@@ -73,27 +76,40 @@ def by_recurrence(
     shifted: np.ndarray,
 ) -> np.ndarray:
     """Kernels, shape (rows, shifts), by the paper's recurrence, in time n·|x|·|y| each."""
-    shifts, length = shifted.shape
-    totals = np.zeros((len(rows), shifts))
-    # prefix[j, t]: the weight of common subsequences of t symbols, up to the query's j-th symbol
-    # and the candidate's latest. `recent` is the part that ends at the candidate's latest.
-    # `before` is the row j - 1 as it was one candidate symbol ago.
-    prefix, recent, before = np.empty((length, n)), np.empty(n), np.empty(n)
+    totals = np.zeros((len(rows), len(shifted)))
     for place, row in enumerate(rows):
-        for d in range(shifts):
-            prefix[:] = 0
-            total = 0.0
-            for symbol in symbols[offsets[row] : offsets[row + 1]]:
-                recent[:] = 0
-                before[:] = 0
-                before[0] = 1
-                for j in range(length):
-                    same = 1.0 if shifted[d, j] == symbol else 0.0
-                    total += same * before[n - 1]
-                    for t in range(n - 1, 0, -1):
-                        weight = decay * recent[t] + same * before[t - 1]
-                        recent[t] = weight if weight > _NEGLIGIBLE else 0.0
-                        before[t] = old = prefix[j, t]
-                        prefix[j, t] = recent[t] + (decay * old if old > _NEGLIGIBLE else 0.0)
-            totals[place, d] = total
+        backwards = symbols[offsets[row] : offsets[row + 1]][::-1].copy()
+        for shift, query in enumerate(shifted):
+            totals[place, shift] = _recur(query, backwards, n, decay)
     return totals
+
+
+@kernel
+def _recur(query: np.ndarray, backwards: np.ndarray, n: int, decay: float) -> float:
+    """One kernel, by anti-diagonals: their cells are independent, so the loops vectorise.
+
+    A cell pairs a prefix of the query, which indexes it, with one of the candidate. `prefix[t]` is
+    the weight of their common subsequences of t symbols, on the last three diagonals in turn.
+    `recent[t]` is the part that ends at the query's last symbol.
+    """
+    length, one = len(query), _U(1)
+    prefix, recent = np.zeros((3, n, length + 1)), np.zeros((n, length))
+    same, complete = np.empty(length), np.zeros(length)
+    prefix[:, 0] = 1
+    for diagonal in range(length + len(backwards) - 1):
+        low = max(diagonal + 1 - len(backwards), 0)
+        first, facing = _U(low), _U(len(backwards) - 1 - diagonal + low)
+        cells = _U(min(diagonal + 1, length) - low)
+        now, last, before = _U(diagonal % 3), _U((diagonal + 2) % 3), _U((diagonal + 1) % 3)
+        for cell in range(cells):
+            j = first + cell
+            same[cell] = match = 1.0 if query[j] == backwards[facing + cell] else 0.0
+            complete[j] += match * prefix[before, n - 1, j]
+        for t in range(one, _U(n)):
+            for cell in range(cells):
+                j = first + cell
+                weight = decay * recent[t, j] + same[cell] * prefix[before, t - one, j]
+                recent[t, j] = weight if weight > _NEGLIGIBLE else 0.0
+                weight += decay * prefix[last, t, j]
+                prefix[now, t, j + one] = weight if weight > _NEGLIGIBLE else 0.0
+    return complete.sum()
