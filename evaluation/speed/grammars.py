@@ -1,5 +1,7 @@
-"""`cfg-nid` against the zlib scan, and how the grammar algorithms' time grows with a piece."""
+"""`cfg-nid` against zlib and the release, and how the grammar algorithms slow with length."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -7,15 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from evaluation.speed import peers
+from evaluation.speed.release import RELEASE, Release, release
 from evaluation.speed.scans import QUERIES, TOP
 from evaluation.speed.timing import Row, side_by_side
-from mirex_sms import Collection, Melody, compare
+from mirex_sms import Collection, Melody, compare, read
 from mirex_sms.analysis.grammar import melody_grammar
 from mirex_sms.measures.grammars import ALGORITHMS
 
 
 def run(data: Path) -> Iterator[Row]:
     yield from _searches(data / "families")
+    yield from _against_the_release(data)
     music = np.concatenate([tune.pitch for tune in Collection.open(data / "style")])
     yield from _growth(music)
 
@@ -35,17 +39,40 @@ def _searches(families: Path) -> Iterator[Row]:
     tunes = Collection.open(families / "midi")
     queries = [tunes[name] for name in (families / "queries.txt").read_text().split()[:QUERIES]]
     prepared = peers.zlib_prepare(tunes)
-    for measure, count, limit in (
-        ("cfg-nid", QUERIES, 2),
-        ("cfg-nid:estimate=dictionary", 3, None),
-    ):
-        search = partial(tunes.search, measure=measure, k=TOP, threads=1)
-        search(queries[-1])
-        pairs = (
-            (partial(search, q), partial(peers.zlib_scan, q, prepared)) for q in queries[:count]
-        )
-        ours, theirs = np.mean([side_by_side(*p, repeats=1, warm=False) for p in pairs], axis=0)
-        yield Row(f"`{measure}`, first {count} queries", ours, "zlib", theirs, limit)
+    search = partial(tunes.search, measure="cfg-nid", k=TOP, threads=1)
+    search(queries[-1])
+    pairs = ((partial(search, q), partial(peers.zlib_scan, q, prepared)) for q in queries)
+    ours, theirs = np.mean([side_by_side(*p, repeats=1, warm=False) for p in pairs], axis=0)
+    yield Row(f"`cfg-nid`, first {QUERIES} queries", ours, "zlib", theirs, 0.6)
+
+
+def _against_the_release(data: Path) -> Iterator[Row]:
+    folder = data / "families" / "midi"
+    names = (data / "families" / "queries.txt").read_text().split()[:3]
+    queries = [folder / name for name in names]
+    with release() as old, tempfile.TemporaryDirectory() as sample:
+        for measure in ("cfg-nid:estimate=dictionary", "subsequence:n=5"):
+            ours, theirs = _both(old, folder, queries, measure)
+            yield Row(f"`{measure}`, first 3 queries", ours, RELEASE, theirs, 1 / 3)
+        for path in sorted(folder.iterdir())[::20]:
+            shutil.copy(path, sample)
+        solo = data / "style" / "john_coltrane" / "impressions.mid"
+        ours, theirs = _both(old, Path(sample), [solo], "cfg-nid")
+        what = "`cfg-nid`, a query of 4,954 notes, every 20th melody"
+        yield Row(what, ours, RELEASE, theirs, 1 / 3)
+
+
+def _both(old: Release, folder: Path, queries: list[Path], measure: str) -> np.ndarray:
+    """Our mean time for a search, and the release's."""
+    tunes, options = Collection.open(folder), {"measure": measure, "k": TOP, "threads": 1}
+    old.execute("tunes = sms.Collection.open(folder)", folder=folder, options=options)
+    times: list[list[float]] = []
+    for path in queries:
+        old.execute("query = sms.read(path)[0]", path=path)
+        ours = partial(tunes.search, read(path)[0], measure=measure, k=TOP, threads=1)
+        theirs = old.job("tunes.search(query, **options)")
+        times.append(side_by_side(ours, theirs, repeats=1, warm=not times))
+    return np.mean(times, axis=0)
 
 
 def _growth(music: np.ndarray) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -48,10 +49,12 @@ class CfgNid(StringMeasure):
             return {"size": sizes_alone(strings)}
 
         alone = batch.part(f"grammar-sizes-{rep.name}", prepare)["size"][rows]
-        return _best_shifts(*_by_joint_sizes(pairs, alone), k)
+        return _best_shifts(
+            *_by_joint_sizes(pairs, alone, prune=k is not None and k < len(rows)), k
+        )
 
 
-def _by_joint_sizes(pairs: Pairs, alone: np.ndarray) -> tuple[np.ndarray, list[Stage]]:
+def _by_joint_sizes(pairs: Pairs, alone: np.ndarray, prune: bool) -> tuple[np.ndarray, list[Stage]]:
     """1 − (2·N(x#y) − N(x) − N(y)) / N(x#y), which falls as N(x#y) grows."""
     apart = alone[:, None] + sizes_alone(pairs.queries)
 
@@ -61,23 +64,25 @@ def _by_joint_sizes(pairs: Pairs, alone: np.ndarray) -> tuple[np.ndarray, list[S
     def exact(places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         return score(pairs.joint_sizes(places, shifts, SYMBOLS), apart[places, shifts])
 
-    return score(pairs.least_joint_sizes(), apart), [exact]
+    return score(pairs.least_joint_sizes() if prune else np.ones(pairs.shape), apart), [exact]
 
 
 def _by_dictionaries(pairs: Pairs) -> tuple[np.ndarray, list[Stage]]:
     """1 − (K(x|y*) + K(y|x*)) / K(x#y). The greedy grammar's K is no less than the smallest's."""
     places, shifts = np.indices(pairs.shape).reshape(2, -1)
     greedy = pairs.joint_sizes(places, shifts, GREEDY_BITS).reshape(pairs.shape)
-    given = pairs.conditional_bits(places, shifts, exact=False).reshape(pairs.shape)
+    least = [pairs.conditional_bits(places, shifts, side, exact=False) for side in range(2)]
+    given = np.reshape(least, (2, *pairs.shape))
 
-    def closer(places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-        given[places, shifts] = pairs.conditional_bits(places, shifts, exact=True)
-        return 1 - given[places, shifts] / greedy[places, shifts]
+    def closer(side: int, places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        given[side, places, shifts] = pairs.conditional_bits(places, shifts, side, exact=True)
+        return 1 - given[:, places, shifts].sum(axis=0) / greedy[places, shifts]
 
     def exact(places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-        return 1 - given[places, shifts] / pairs.joint_sizes(places, shifts, FEWEST_BITS)
+        both = pairs.joint_sizes(places, shifts, FEWEST_BITS)
+        return 1 - given[:, places, shifts].sum(axis=0) / both
 
-    return 1 - given / greedy, [closer, exact]
+    return 1 - given.sum(axis=0) / greedy, [partial(closer, 0), partial(closer, 1), exact]
 
 
 def _best_shifts(ceilings: np.ndarray, stages: Sequence[Stage], k: int | None) -> Scores:

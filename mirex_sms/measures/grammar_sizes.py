@@ -10,7 +10,7 @@ from mirex_sms.kernels.grammar.runs import workspace
 from mirex_sms.kernels.grammar.scans import FEWEST_BITS, SEPARATOR, SYMBOLS, Dictionaries
 from mirex_sms.measures.grammars import build_grammar
 
-_PAIR_HASH, _STRING_HASH = 15, 14
+_PAIR_HASH, _STRING_HASH = 15, 13
 """Bits of a ledger's hash. More would tighten the bounds little, and overflow the CPU's cache."""
 
 
@@ -48,22 +48,21 @@ class Pairs:
         bounds.least_joint_sizes(ledger, self.shifted, *_arrays(self.strings), self.rows, sizes)
         return sizes
 
-    def conditional_bits(self, places: np.ndarray, shifts: np.ndarray, exact: bool) -> np.ndarray:
-        """K(x|y*) + K(y|x*) for each pair, or if not `exact`, a lower bound."""
+    def conditional_bits(
+        self, places: np.ndarray, shifts: np.ndarray, side: int, exact: bool
+    ) -> np.ndarray:
+        """For each pair, K(x|y*) on side 0 or K(y|x*) on side 1; if not `exact`, a lower bound."""
         of_queries, of_strings, ledger = self._for_conditionals
-        rows, shifts, places = self.rows[places], shifts.copy(), places.copy()
-        x_given_y, y_given_x = np.empty((2, len(rows)))
-        for strings, chosen, given, entries, bits in (
-            (self.queries, shifts, of_strings, places, x_given_y),
-            (self.strings, rows, of_queries, shifts, y_given_x),
-        ):
-            arrays = *self._room, *_arrays(strings), chosen
-            scans.conditional_bits(*arrays, given, entries, ledger, exact, bits)
-        total = x_given_y + y_given_x
-        for index in np.flatnonzero(np.isnan(total)):
-            x, y = self.shifted[shifts[index]], _string(self.strings, rows[index])
-            total[index] = _conditional(x, y) + _conditional(y, x)
-        return total
+        rows, bits = self.rows[places], np.empty(len(places))
+        described = (
+            (*_arrays(self.strings), rows) if side else (*_arrays(self.queries), shifts.copy())
+        )
+        given = (of_queries, shifts.copy()) if side else (of_strings, places.copy())
+        scans.conditional_bits(*self._room, *described, *given, ledger, exact, bits)
+        for index in np.flatnonzero(np.isnan(bits)):
+            pair = self.shifted[shifts[index]], _string(self.strings, rows[index])
+            bits[index] = build_grammar(pair[side], given=build_grammar(pair[1 - side])).bits
+        return bits
 
     @cached_property
     def _for_conditionals(self) -> tuple[Dictionaries, Dictionaries, bounds.Ledger]:
@@ -87,10 +86,6 @@ def sizes_alone(strings: Arrays) -> np.ndarray:
     rows = np.arange(len(strings["offsets"]) - 1)
     pairs = Pairs(np.empty((1, 0), np.uint8), strings, rows)
     return pairs.joint_sizes(rows, np.zeros_like(rows), SYMBOLS) - 1
-
-
-def _conditional(string: np.ndarray, other: np.ndarray) -> float:
-    return build_grammar(string, given=build_grammar(other)).bits
 
 
 def _arrays(strings: Arrays) -> tuple[np.ndarray, np.ndarray]:

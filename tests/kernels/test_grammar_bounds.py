@@ -22,6 +22,13 @@ def joined(pairs, strings):
     return [[[*x, twin.SEPARATOR, *y] for x in pairs.shifted.tolist()] for y in strings]
 
 
+def assert_conditional_bounds_hold(pairs):
+    every = np.indices(pairs.shape).reshape(2, -1)
+    for side in range(2):
+        least, exact = (pairs.conditional_bits(*every, side, exact) for exact in (False, True))
+        assert (least <= exact).all()
+
+
 def test_joint_bounds_equal_the_twin(monkeypatch):
     monkeypatch.setattr(grammar_sizes, "_PAIR_HASH", 20)
     for seed in range(4):
@@ -54,8 +61,9 @@ def test_conditional_bounds_equal_the_twin(monkeypatch):
     monkeypatch.setattr(grammar_sizes, "_STRING_HASH", 20)
     query, *strings = twin.tricky_strings(seed=2, count=12)
     pairs, places = pairs_of(query, strings), np.arange(len(strings))
-    found = pairs.conditional_bits(places, np.zeros_like(places), exact=False)
-    assert found == pytest.approx([least(query, y) + least(y, query) for y in strings])
+    ours, theirs = (pairs.conditional_bits(places, 0 * places, side, False) for side in range(2))
+    assert ours == pytest.approx([least(query, y) for y in strings])
+    assert theirs == pytest.approx([least(y, query) for y in strings])
 
 
 @pytest.mark.parametrize("hash_bits", [0, 8, 14])
@@ -64,9 +72,7 @@ def test_no_conditional_grammar_is_smaller(monkeypatch, hash_bits):
     for seed in range(20):
         query, *strings = twin.tricky_strings(seed, 30)
         pairs = pairs_of(query, [*strings, query, []])
-        every = np.indices(pairs.shape).reshape(2, -1)
-        least, exact = (pairs.conditional_bits(*every, exact) for exact in (False, True))
-        assert (least <= exact).all()
+        assert_conditional_bounds_hold(pairs)
 
 
 def test_listed_rules_are_those_of_a_dictionary():
@@ -87,4 +93,4 @@ def test_the_longest_strings(length):
         every = np.indices(pairs.shape).reshape(2, -1)
         exact = pairs.joint_sizes(*every, grammar_sizes.SYMBOLS)
         assert (pairs.least_joint_sizes().ravel() <= exact).all()
-        assert (pairs.conditional_bits(*every, False) <= pairs.conditional_bits(*every, True)).all()
+        assert_conditional_bounds_hold(pairs)

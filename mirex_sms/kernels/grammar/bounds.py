@@ -61,17 +61,25 @@ class Ledger(NamedTuple):
 def new_ledger(size: int, hash_bits: int, prices: np.ndarray | int = _RULE_PRICE) -> Ledger:
     """Room for strings of up to `size` symbols."""
     size = _START + min(size, LONGEST) + DEPTH + 2
-    costs = np.full((size, _WIDTH), _UNSEEN, np.uint16)
-    costs[_START] = 0
-    return Ledger(
-        np.full(_WIDTH, prices, np.uint16),
-        np.full(_WIDTH << hash_bits, _UNSEEN, np.uint16),
-        np.zeros(size, np.uint64),
-        costs.ravel(),
-        np.zeros(size * DEPTH, np.uint32),
-        np.zeros(_WIDTH * size * DEPTH, np.uint16),
-        np.zeros(_WIDTH * size * DEPTH, np.uint16),
+    ledger = Ledger(
+        prices=_vectors(1, prices),
+        due=_vectors(1 << hash_bits, _UNSEEN),
+        string=np.zeros(size, np.uint64),
+        costs=_vectors(size, _UNSEEN),
+        slots=np.zeros(size * DEPTH, np.uint32),
+        found=_vectors(size * DEPTH, 0),
+        owed=_vectors(size * DEPTH, 0),
     )
+    ledger.costs.reshape(-1, _WIDTH)[_START] = 0
+    return ledger
+
+
+def _vectors(count: int, value: np.ndarray | int) -> np.ndarray:
+    """Aligned, for vectors that straddle cache lines cost a third more time."""
+    room = np.empty((count + 1) * _WIDTH, np.uint16)
+    vectors = room[-room.ctypes.data // room.itemsize % _WIDTH :][: count * _WIDTH]
+    vectors[:] = value
+    return vectors
 
 
 @part

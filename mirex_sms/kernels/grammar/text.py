@@ -60,6 +60,8 @@ def replace_repeated(text: np.ndarray, pattern: np.ndarray, symbol: int) -> int:
                 item, matched, found = symbol, 0, found + 1
             if writing:
                 text[size] = item
+            elif found == 2:
+                break
             size += 1
         if found < 2:
             return len(text)
