@@ -37,6 +37,10 @@ class Curve(NamedTuple):
         ]
         return np.array([np.inf, *rises])
 
+    def pauses(self) -> np.ndarray:
+        """The frames from each stretch to the next; none after the last."""
+        return np.append(self.stretches[1:, 0] - self.stretches[:-1, 1], 0)
+
     def usual_length(self) -> float:
         """About the frames of a usual note: a median in which brief stretches count less."""
         starts, stops = self.stretches.T

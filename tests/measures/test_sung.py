@@ -14,6 +14,7 @@ from mirex_sms.cli import cli
 from mirex_sms.formats import midi_bytes
 from mirex_sms.formats.audio import hear
 from mirex_sms.measures import all_measures, get_measure
+from mirex_sms.measures.align.sung.takes import takes_of
 from tests.singing import RATE, WHISTLE, encoded, sung, wav
 
 
@@ -67,6 +68,42 @@ def test_a_hesitation_and_a_false_start_do_no_harm(tunes):
     assert tunes.search(hear(samples, ""))[0].id == "007.mid"
 
 
+def joined(*pieces, pause=1.0):
+    return hear(np.concatenate([np.pad(sung(p), (0, int(pause * RATE))) for p in pieces]), "")
+
+
+def evidence(query, melody=TUNE):
+    align = get_measure("align")
+    return align.hearing(query).nats(align.compare(query, melody).score)
+
+
+def test_long_pauses_cost_little():
+    pieces = [PASSAGE.excerpt(start, start + 3) for start in range(0, 18, 3)]
+    assert evidence(joined(*pieces, pause=3)) > 0.75 * evidence(joined(PASSAGE))
+
+
+def test_the_shortlist_goes_by_the_longest_take(tunes):
+    query = joined(walk(np.random.default_rng(500), 12), PASSAGE)
+    assert tunes.search(query, "align", k=1, shortlist=2)[0].id == "007.mid"
+
+
+def test_going_back_adds_to_the_evidence_and_a_take_of_another_tune_takes_none_away():
+    alone = evidence(joined(PASSAGE))
+    assert evidence(joined(PASSAGE, TUNE.excerpt(4, 20))) > 1.3 * alone
+    astray = joined(TUNES[0].excerpt(0, 30), PASSAGE)
+    assert evidence(astray) > 0.9 * alone
+    pairs = get_measure("align").matched(astray, TUNE)
+    assert pairs[[0, -1]].tolist() == [[30, 20], [47, 37]]
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(8, 1), (20, 2), (40, 4)])
+def test_a_recording_without_pauses_is_cut_into_takes_by_its_length(seconds, count):
+    curve = hear(np.tile(sung(TUNE)[RATE:-RATE], 2)[: seconds * RATE], "").curve
+    takes = [take.stretches for take in takes_of(curve)]
+    assert count <= len(takes) <= 1.5 * count
+    assert np.array_equal(np.concatenate(takes), curve.stretches)
+
+
 def test_the_curve_is_matched_and_not_the_notes(tunes, query):
     wrong_notes = replace(query, pitch=query.pitch[::-1])
     assert tunes.search(wrong_notes, "align") == tunes.search(query, "align")
@@ -96,9 +133,11 @@ def test_variants_follow_the_best_hit(tunes, query):
     assert "variant.mid" not in [hit.id for hit in tunes.search(query, "align", k=3)]
 
 
-def test_tunes_that_are_not_there_are_put_down_to_chance(tunes):
+@pytest.mark.parametrize("verses", [1, 3])
+def test_tunes_that_are_not_there_are_put_down_to_chance(tunes, verses):
     strangers = (walk(np.random.default_rng(seed), 18) for seed in range(1000, 1020))
-    assert sum(tunes.search(hear(sung(t), "")).better_than_chance for t in strangers) <= 2
+    queries = (joined(*[tune] * verses, pause=0) for tune in strangers)
+    assert sum(tunes.search(query).better_than_chance for query in queries) <= 3
 
 
 def test_a_shortlist_threads_and_a_pickle_give_the_same_hits(tunes, query):

@@ -96,8 +96,12 @@ def test_fitting_raises_the_odds_of_the_right_tunes():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_skim_agrees_with_its_twin(seed):
-    moves, batch, _ = example(seed, (20, 1, 3, 600, 17))
-    probe, levels = skim.Skim(moves, built_in_costs(), seed == 3), skim.build(batch)["levels"]
-    lists = (a.tolist() for a in (batch.pitch, levels, probe.routes, probe.moves, probe.endings))
-    expected = np.maximum.reduceat(twin.skim(*lists, probe.inside), batch.offsets[:-1]) + 128
-    assert probe.estimate(batch).tolist() == expected.tolist()
+    moves, batch, _ = example(seed, (20, 1, 3, 995, 17, 30))
+    probe, ratios = skim.Skim(moves, built_in_costs(), seed == 3), skim.build(batch)["ratios"]
+    query = probe.routes.tolist(), probe.moves.tolist(), probe.inside
+    expected = [
+        128 + twin.skim(batch.pitch[start:stop].tolist(), ratios[start:stop].tolist(), *query)
+        for start, stop in pairwise(batch.offsets)
+    ]
+    assert probe.estimate(batch).tolist() == expected
+    assert seed == 3 or np.argmax(expected) == 0

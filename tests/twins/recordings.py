@@ -76,8 +76,8 @@ def path_score(steps):
     return score
 
 
-def skim(pitches, levels, routes, moves, endings, inside):
-    """For each note, the best score of a rough path that ends with it. Moves are four numbers."""
+def skim(pitches, ratios, routes, moves, inside):
+    """The best score of a rough path through one melody. Moves are four numbers."""
 
     def byte(number):
         return min(max(number, -128), 127)
@@ -85,21 +85,16 @@ def skim(pitches, levels, routes, moves, endings, inside):
     def apart(a, b):
         return min((a - b) % 256, (b - a) % 256)
 
-    cells, best = {}, [-128] * len(pitches)
-    for (source, target), (pitch, length, gain, time_cap) in zip(routes, moves, strict=True):
-        for note, level in enumerate(levels):
-            key, tempo = (4 * pitches[note] - pitch) % 256, (level % 128 - length) % 256
+    cells = {}
+    for (source, target), (step, ratio, gain, time_cap) in zip(routes, moves, strict=True):
+        for note, pitch in enumerate(pitches):
             if source == 0:
-                score = 64 + gain + (0 if level >= 128 else inside)
-            elif level >= 128:
+                score = gain + (inside if note else 64)
+            elif note == 0:
                 continue
             else:
-                score, old_key, old_tempo = cells.get((source, note - 1), (-128, 128, 128))
-                score += (
-                    gain - min(apart(key, old_key), 18) - min(apart(tempo, old_tempo), time_cap)
-                )
-                key, tempo = (key + old_key + 1) // 2, (tempo + old_tempo + 1) // 2
-            if byte(score) > cells.get((target, note), [-128])[0]:
-                cells[target, note] = byte(score), key, tempo
-                best[note] = max(best[note], byte(byte(score) + 2 * endings[target]))
-    return best
+                score = cells.get((source, note - 1), -128) + gain
+                score -= min(apart(4 * (pitch - pitches[note - 1]), step), 18)
+                score -= min(apart(ratios[note], ratio), time_cap)
+            cells[target, note] = max(byte(score), cells.get((target, note), -128))
+    return max(byte(score - 11 * (routes[-1][1] - row)) for (row, _), score in cells.items())

@@ -101,7 +101,7 @@ def _frames(av: Any, packets: list[Any]) -> Iterator[Any]:
 
 def _samples(av: Any, frames: Iterator[Any]) -> np.ndarray:
     """The rate or the channels may change, where files were joined or a headset was plugged in."""
-    sections = []
+    sections: list[np.ndarray] = []
     for _, alike in groupby(frames, attrgetter("sample_rate", "layout.name", "format.name")):
         if len(sections) == _MOST_SECTIONS:
             raise InputError(_DAMAGED)

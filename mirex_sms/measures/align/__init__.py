@@ -104,20 +104,30 @@ class Align(Measure):
         found = super().scan_pieces(query, batch, rows, k)
         if not (batch.textures and self._through_chords(query)):
             return found
-        return found.raised(rows, batch.textures, partial(lines.scan, query, batch, _exact_score))
+        return found.raised(rows, batch.textures, partial(self._scan_chords, query, batch))
+
+    def _scan_chords(self, query: Melody, batch: Batch, rows: np.ndarray) -> Scores:
+        by_notes = partial(lines.scan, query, batch, _exact_score)
+        if hearing := self.hearing(query):
+            return hearing.scan_chords(batch, by_notes, rows)
+        return by_notes(rows)
 
     def locate(self, query: Melody, piece: Melody) -> Located:
         located = super().locate(query, piece)
         if not (piece.polyphony and self._through_chords(query)):
             return located
         batch, row = Batch.of([piece]), np.zeros(1, np.int64)
-        through = lines.scan(query, batch, _exact_score, row).score[0]
+        through = self._scan_chords(query, batch, row).score[0]
         if through <= self.scan(query, Batch.alone(located.melody), row).score[0]:
             return located
-        return Located("merged", piece.line("merged"), lines.matched(query, batch))
+        hearing = self.hearing(query)
+        pairs = (
+            hearing.matched_in_chords(batch, through) if hearing else lines.matched(query, batch)
+        )
+        return Located("merged", piece.line("merged"), pairs)
 
     def _through_chords(self, query: Melody) -> bool:
-        return not self.incipit and query.curve is None and lines.can_follow(query)
+        return not self.incipit and lines.can_follow(query)
 
     def occurrences(self, query: Melody, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """The note at which each melody first has the query exactly, in any key and tempo, or -1.
@@ -190,6 +200,8 @@ class Align(Measure):
 
     def chance(self, query: Melody, sample: np.ndarray) -> Chance:
         """What chance gives, from the scores of a fair sample of the collection."""
+        if hearing := self.hearing(query):
+            return Chance.of(sample, hearing.usual_chance)
         notes = _plain_length(query)
         guess = Chance.usual(min(notes, OPENING) if self.incipit else notes, query.has_pitch)
         return Chance.of(sample, guess)
@@ -198,8 +210,6 @@ class Align(Measure):
         positions = np.sort(positions_of(shortlist))
         some = select(shortlist, positions[:: -(-len(positions) // _PROBED)])
         scores = self.scan_spans(query, some).score
-        if hearing := self.hearing(query):
-            return bool(np.median(hearing.expect(corpus, self, scores)) < len(positions) / 100)
         rare = self.chance(query, np.zeros(0)).score_for(len(positions) / 100, len(corpus))
         return bool(np.mean((scores > rare) & (scores <= EXACT)) > 0.5)
 
@@ -218,11 +228,12 @@ class Align(Measure):
     def expect(
         self, corpus: Corpus, query: Melody, scores: np.ndarray, sample: np.ndarray | None = None
     ) -> np.ndarray:
-        if hearing := self.hearing(query):
-            return hearing.expect(corpus, self, scores)
         if sample is None:
             sample = self.sample_scores(corpus, query, Ranking.empty())
-        chance, spans = self.chance(query, sample), corpus.spans(positions := sample_of(corpus))
+        chance = self.chance(query, sample)
+        if query.curve is not None:
+            return chance.expect(scores, len(corpus))
+        spans = corpus.spans(positions := sample_of(corpus))
 
         def count(passage: Melody) -> int:
             found = [s.positions[self.occurrences(passage, s.batch, s.rows) >= 0] for s in spans]

@@ -15,7 +15,7 @@ from mirex_sms.measures.align.model import EXACT, OPENING
 from mirex_sms.measures.align.outlines import Outlines
 from mirex_sms.measures.align.support import Lines, rescaled, supported
 from mirex_sms.measures.base import Measure, Scores, parameter
-from mirex_sms.measures.corpus import Corpus, Ranking, Reranking, Span, lifts_of
+from mirex_sms.measures.corpus import Corpus, Ranking, Reranking, Span
 from mirex_sms.measures.expectation import LINE
 from mirex_sms.measures.registry import get_measure, register
 from mirex_sms.melody import Melody
@@ -103,7 +103,7 @@ class Consensus(Measure):
             from mirex_sms.measures.align.sung.variants import followed
 
             ranking = followed(self, hearing, corpus, spans, threads)
-            return Reranking.of(ranking.best(k), lifts_of(ranking))
+            return Reranking.of(ranking.best(k), ranking.via, ranking.sample)
         if query.curve is not None:
             query = replace(query, curve=None)  # another base has only the notes
         found = aligned = base.scan_spans(query, spans, None, threads)

@@ -83,7 +83,7 @@ def rows_of(
         notes = list(passage.marks) or [-1]
         shift = interval(semitones(query, hit.melody, pairs, hit.transposition)) if keyed else ""
         alone = notes_alone(hit.melody, hit.place.notes) if hit.line == "merged" else None
-        overlay = overlay_of(query, hit.melody, aligner)
+        overlay = overlay_of(query, alone or hit.melody, aligner)
         via = edition().tunes[hit.via] if hit.via else None
         rows.append(Row(hit, shift, min(notes) + 1, max(notes) + 1, staff, overlay, alone, via))
     return rows, staves[len(hits) :]

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mirex_sms.curve import Curve
+from mirex_sms.curve import FRAME_SECONDS, Curve
 
 MOST_STRETCHES = 120  # that are matched: half a minute of song, or 15 seconds of a reel
+HESITATION = 0.65 / FRAME_SECONDS  # a pause that may be no rest of the tune
+_BREATH = 0.25 / FRAME_SECONDS  # what is left of it then
 _SHAPES = [(1, 1), (2, 1), (3, 1), (4, 1), (1, 2), (2, 2), (1, 3), (1, 4)]  # stretches, notes
 _OPENING = 3  # stretches, any of which may be the first that counts, in any of those shapes
 FEATURES = (
@@ -63,7 +65,22 @@ class _Stretches(NamedTuple):
 
 
 def moves_of(curve: Curve) -> Moves:
-    heard = _stretches(curve._replace(stretches=curve.stretches[:MOST_STRETCHES]))
+    """A move over a long pause comes twice: with the pause as a rest, and as a hesitation."""
+    curve = curve._replace(stretches=curve.stretches[:MOST_STRETCHES])
+    heard, long = _stretches(curve), curve.pauses() >= HESITATION
+    moves = _moves(heard)
+    if not long.any():
+        return moves
+    hurried = _moves(
+        heard._replace(pause=np.where(long, _BREATH / curve.usual_length(), heard.pause))
+    )
+    differs = np.abs(hurried.length - moves.length) > 1e-6
+    both = [np.concatenate([a, b[differs]]) for a, b in zip(moves[:-1], hurried[:-1], strict=True)]
+    order = np.argsort(both[0][:, 1], kind="stable")
+    return Moves._make([*(column[order] for column in both), moves.ending_features])
+
+
+def _moves(heard: _Stretches) -> Moves:
     count = len(heard.pitch)
     listed = [
         (source, stop, notes, stop - stretches)
@@ -125,12 +142,12 @@ def _sources(begin: int, complexity: int) -> list[int]:
 
 def _stretches(curve: Curve) -> _Stretches:
     starts, stops = curve.stretches.T
-    usual, pauses = curve.usual_length(), np.append(starts[1:] - stops[:-1], 0)
+    usual = curve.usual_length()
     loudness = np.maximum.reduceat(curve.loudness[: stops[-1]], starts)
     return _Stretches(
         pitch=curve.steady_pitches(),
         sound=(stops - starts) / usual,
-        pause=pauses / usual,
+        pause=curve.pauses() / usual,
         attack=np.sqrt(curve.attacks().clip(0, 20) / 20),
         wobble=np.array([min(middle[-1] - middle[0], 1.5) for middle in curve.middles()]),
         quiet=(np.median(loudness) - loudness).clip(0, 15) / 15,

@@ -1,43 +1,53 @@
-"""The shortlist for a recording: the same kind of path, in bytes, by its likeliest moves alone.
+"""The shortlist for a recording: a rough path, in bytes, by its likeliest moves alone.
 
-Each move covers one note, and each error has one fixed price: a score loses 1 for each quarter
-of a semitone, and for each eighth of a doubling in length. That is an eighth of a nat.
+Each move covers one note, and is judged by its step from the note before, so a path carries no
+key or tempo. A score loses 1 for each quarter of a semitone by which that step is off, and for
+each eighth of a doubling in the ratio of the two lengths. That is about an eighth of a nat.
 """
-
-from typing import Any
 
 import numpy as np
 
 from mirex_sms.batch import Arrays, Batch
-from mirex_sms.kernels import lanes
 from mirex_sms.kernels.jit import kernel
-from mirex_sms.kernels.lanes import fill, least, mean, signed_add, signed_most, store, subtract
+from mirex_sms.kernels.lanes import (
+    LANES,
+    add,
+    fill,
+    least,
+    load,
+    signed_add,
+    signed_least,
+    signed_most,
+    store,
+    subtract,
+)
+from mirex_sms.measures.align.sung.columns import lengths_of
 from mirex_sms.measures.align.sung.kernels import size_of
 from mirex_sms.measures.align.sung.matcher import Costs, most_gained, outputs
 from mirex_sms.measures.align.sung.moves import Moves
 
-PART = "lengths"
-LANES, WIDTH = 32, 512
+PART = "ratios"
+WIDTH = 1024  # notes at once
 SEMITONE, DOUBLING, NAT = 4, 8, 8
-CAP = 18  # for either error
 TOP, START, DEAD = 127, 64, -128
-FIRST = 128  # added to the length of a melody's first note
+FIRST = DEAD  # the ratio of a melody's first note
+LEFT = 11  # the price of each stretch that a path stops short of
 
-_STRETCHES, _MOVES_EACH = 32, 3.2
+_STRETCHES, _MOVES_EACH = 28, 3
+_OPENING = 3  # stretches, any of which may be the first that counts
+_PITCH_CAP, _TIME_CAP = 18, 14
 _USUAL_ERRORS = 0.35, 0.6, 0.7, 0.15, 0.3  # of a right path, for each price of the full match
 _USUAL_COST = 0.6  # nats, of a right path's step here
-_USUAL_LOSS = 0.85  # nats for each stretch, given back so that scores stay within a byte
-_LEFT = 11  # for each stretch that a path stops short of
-_load = lanes.loader(LANES)
+_USUAL_LOSS = 1.0  # nats for each stretch, given back so that scores stay within a byte
+_INSIDE = 20  # the price of starting inside a melody
 
 
 def build(batch: Batch) -> Arrays:
-    """A byte for each note: the logarithm of its length."""
-    lengths, last = np.diff(batch.onset, append=0).astype(np.float32), batch.offsets[1:] - 1
-    lengths[last] = batch.duration[last]
-    levels = np.rint(DOUBLING * np.log2(lengths.clip(1 / 64, 64)) + 64).astype(np.uint8)
-    levels[batch.offsets[:-1]] += FIRST
-    return {"levels": levels}
+    """A byte for each note: the logarithm of its length over that of the note before."""
+    lengths = lengths_of(batch, np.arange(len(batch.pitch)), batch.offsets)
+    ratios = np.rint(DOUBLING * np.diff(np.log2(lengths), prepend=0)).clip(-48, 48).astype(np.int8)
+    ratios[batch.offsets[:-1]] = FIRST
+    return {"ratios": ratios}
 
 
 class Skim:
@@ -48,26 +58,27 @@ class Skim:
         gains = values[:, 0] - values[:, 1:6] @ _USUAL_ERRORS
         sources, targets, notes = moves.routes.T
         last = min(targets[-1], _STRETCHES)
-        usable = (notes == 1) & (targets <= last) & ((sources > 0) | (moves.begins < 3))
-        kept = _likeliest(sources, targets, gains, np.flatnonzero(usable), int(_MOVES_EACH * last))
-        sources, targets = sources[kept], targets[kept]
-        gains = gains[kept] + _USUAL_COST * (sources > 0)
-        most = most_gained(sources, targets, gains, last) - _USUAL_LOSS * np.arange(last + 1)
-        pitch = moves.pitch[kept] - np.median(moves.pitch) + 66  # so that differences are near 128
+        usable = (notes == 1) & (targets <= last) & ((sources > 0) | (moves.begins < _OPENING))
+        chosen = _likeliest(sources, targets, gains, np.flatnonzero(usable), _MOVES_EACH * last)
+        sources, targets = sources[chosen], targets[chosen]
+        gains = gains[chosen] + _USUAL_COST * (sources > 0)
+        most = most_gained(sources, targets, gains, last)
+        shortfall = gains + most[sources] - most[targets]
+        best_first = np.lexsort((-shortfall, targets))
+        before = chosen[best_first[targets.searchsorted(sources)]]  # the best move to each source
         columns = [
-            SEMITONE * pitch - 128,
-            DOUBLING * moves.length[kept] - 64,
-            (NAT * (gains + most[sources] - most[targets])).clip(-64, 64),
-            CAP * (targets < last),  # the last note may have been cut off
+            SEMITONE * (moves.pitch[chosen] - moves.pitch[before]),
+            DOUBLING * (moves.length[chosen] - moves.length[before]),
+            (NAT * (shortfall + _USUAL_LOSS * (targets - sources))).clip(-64, 64),
+            _TIME_CAP * (targets < last),  # the last note may have been cut off
         ]
-        self.moves = np.rint(np.column_stack(columns)).astype(np.int64).astype(np.int8)
+        self.moves = np.rint(np.column_stack(columns)).astype(np.int64)
         self.routes = np.column_stack([sources, targets])
-        self.endings = np.maximum(-_LEFT * np.arange(last, -1, -1) // 2, DEAD)
-        self.inside = DEAD - START if incipit else round(NAT * costs.start.sum())
+        self.inside = DEAD if incipit else START - _INSIDE
 
     def estimate(self, batch: Batch) -> np.ndarray:
-        levels, vectors = batch.part(PART, build)["levels"], self.moves.repeat(LANES)
-        best = skim(batch.pitch, levels, self.routes, vectors, self.endings, self.inside)
+        ratios = batch.part(PART, build)["ratios"]
+        best = skim(batch.pitch, ratios, self.routes, self.moves, self.inside)
         return _highest(best, batch.offsets) - np.float32(DEAD)
 
     def contained(self, batch: Batch) -> np.ndarray:
@@ -86,72 +97,61 @@ def _likeliest(
     return among[through >= np.sort(through)[-min(count, len(among))]]
 
 
-@kernel(inline="always")
-def _better(cell: tuple[Any, Any, Any], score: Any, key: Any, tempo: Any) -> tuple[Any, Any, Any]:
-    best = signed_most(cell[0], score)
-    key = lanes.where_equal(best, cell[0], cell[1], key)
-    return best, key, lanes.where_equal(best, cell[0], cell[2], tempo)
-
-
 @kernel
 def skim(
-    pitch: np.ndarray,
-    levels: np.ndarray,
-    routes: np.ndarray,
-    moves: np.ndarray,
-    endings: np.ndarray,
-    inside: int,
+    pitch: np.ndarray, ratios: np.ndarray, routes: np.ndarray, moves: np.ndarray, inside: int
 ) -> np.ndarray:
     """For each note, the int8 score of the best path that ends with it.
 
-    A move is four vectors of `moves`: its pitch, length and score, and the cap on its error in
-    time. Those from row 0 start a path, at the score `inside` unless on a melody's first note.
-    Ending after a row scores twice its entry in `endings`, which is more than a byte holds.
+    A move is its step in pitch, its ratio of lengths, its score, and the cap on its error in time.
+    Those from row 0 start a path, at the score `inside` unless on a melody's first note.
     """
-    stride = LANES + WIDTH
-    cells = np.full(len(endings) * 3 * stride, DEAD, np.int8)  # score, key and tempo, by row
-    notes = np.zeros(4 * WIDTH, np.int8)  # pitch, length, score to start, score to go on
-    best = np.full(len(pitch) + WIDTH, DEAD, np.int8)
-    dead = fill(_load(notes, 0), DEAD)
-    cap, firsts = fill(dead, CAP), np.searchsorted(routes[:, 1], np.arange(len(endings) + 1))
+    rows, stride = routes[-1, 1] + 1, LANES + WIDTH
+    cells = np.full(rows * stride, DEAD, np.int8)
+    notes = np.zeros(4 * WIDTH, np.int8)  # step, ratio, score to start, most to go on with
+    best = np.empty(len(pitch) + WIDTH, np.int8)
+    dead = fill(load(notes, 0), DEAD)
+    pitch_cap = fill(dead, _PITCH_CAP)
     for first in range(0, len(pitch), WIDTH):
-        _unpack(pitch[first : first + WIDTH], levels[first : first + WIDTH], inside, notes)
+        _unpack(pitch[first : first + WIDTH], ratios[first : first + WIDTH], inside, notes)
+        notes[0] = SEMITONE * (pitch[first] - pitch[first - 1])
         for end in range(stride, len(cells) + 1, stride):
             cells[end - WIDTH - 1] = cells[end - 1]
-        for row in range(1, len(endings)):
-            if firsts[row] == firsts[row + 1]:
+        for move in range(len(routes)):
+            source, target = routes[move, 0] * stride + LANES - 1, routes[move, 1] * stride + LANES
+            step, ratio = fill(dead, moves[move, 0]), fill(dead, moves[move, 1])
+            gain, time_cap = fill(dead, moves[move, 2]), fill(dead, moves[move, 3])
+            if not move or routes[move, 1] != routes[move - 1, 1]:
+                for at in range(0, WIDTH, LANES):
+                    store(cells, target + at, dead)
+            if routes[move, 0] == 0:
+                for at in range(0, WIDTH, LANES):
+                    score = signed_add(load(notes, 2 * WIDTH + at), gain)
+                    store(cells, target + at, signed_most(load(cells, target + at), score))
                 continue
-            ending = fill(dead, endings[row])
             for at in range(0, WIDTH, LANES):
-                note, length, cell = _load(notes, at), _load(notes, WIDTH + at), (dead, dead, dead)
-                for move in range(np.uint64(firsts[row]), np.uint64(firsts[row + 1])):
-                    heard = lanes.load_several(dead, moves, np.int64(move) * 4 * LANES, 4)
-                    key, tempo = subtract(note, heard[0]), subtract(length, heard[1])
-                    source = routes[move, 0] * 3 * stride + LANES + at - 1
-                    if routes[move, 0] == 0:
-                        score = signed_add(_load(notes, 2 * WIDTH + at), heard[2])
-                    else:
-                        old_key = _load(cells, source + stride)
-                        old_tempo = _load(cells, source + 2 * stride)
-                        cost = subtract(heard[2], least(size_of(subtract(key, old_key)), cap))
-                        cost = subtract(cost, least(size_of(subtract(tempo, old_tempo)), heard[3]))
-                        score = signed_add(_load(cells, source), cost)
-                        score = lanes.signed_least(score, _load(notes, 3 * WIDTH + at))
-                        key, tempo = mean(key, old_key), mean(tempo, old_tempo)
-                    cell = _better(cell, score, key, tempo)
-                for plane in range(3):
-                    store(cells, (3 * row + plane) * stride + LANES + at, cell[plane])
-                ended = signed_add(signed_add(cell[0], ending), ending)
-                store(best, first + at, signed_most(_load(best, first + at), ended))
+                off = least(size_of(subtract(load(notes, at), step)), pitch_cap)
+                late = least(size_of(subtract(load(notes, WIDTH + at), ratio)), time_cap)
+                score = signed_add(load(cells, source + at), subtract(gain, add(off, late)))
+                score = signed_least(score, load(notes, 3 * WIDTH + at))
+                store(cells, target + at, signed_most(load(cells, target + at), score))
+        for at in range(0, WIDTH, LANES):
+            ended = dead
+            for row in range(stride + LANES + at, len(cells), stride):
+                ended = signed_most(signed_add(ended, fill(dead, -LEFT)), load(cells, row))
+            store(best, first + at, ended)
     return best[: len(pitch)]
 
 
 @kernel
-def _unpack(pitch: np.ndarray, levels: np.ndarray, inside: int, notes: np.ndarray) -> None:
+def _unpack(pitch: np.ndarray, ratios: np.ndarray, inside: int, notes: np.ndarray) -> None:
+    """All but the first step."""
+    for note in range(len(pitch) - 1):
+        notes[note + 1] = SEMITONE * (pitch[note + 1] - pitch[note])
     for note in range(len(pitch)):
-        is_first = levels[note] >= FIRST
-        notes[note], notes[WIDTH + note] = SEMITONE * pitch[note], levels[note] & (FIRST - 1)
-        notes[2 * WIDTH + note] = START if is_first else START + inside
+        is_first = ratios[note] == FIRST
+        notes[WIDTH + note] = ratios[note]
+        notes[2 * WIDTH + note] = START if is_first else inside
         notes[3 * WIDTH + note] = DEAD if is_first else TOP
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mirex_sms.measures.align import Align
 from mirex_sms.measures.align.sung import Hearing
 from mirex_sms.measures.base import Measure
-from mirex_sms.measures.corpus import Corpus, Ranking, Reranking, Span, best_places
+from mirex_sms.measures.corpus import Corpus, Reranking, Span, best_places, sampled
 from mirex_sms.measures.expectation import LINE
 from mirex_sms.melody import Melody
 
@@ -17,16 +18,20 @@ _TUNE, _PASSAGE = 256, 64  # notes; of a longer piece, only the passage that was
 
 def followed(
     consensus: Measure, hearing: Hearing, corpus: Corpus, spans: Sequence[Span], threads: int
-) -> Ranking:
+) -> Reranking:
     """All the melodies of the spans. Only a hit that is better than chance lifts others."""
-    align = consensus.pairwise
-    found = align.scan_spans(hearing.query, spans, None, threads)
+    align, query = consensus.pairwise, hearing.query
+    assert isinstance(align, Align)
+    found = align.scan_spans(query, spans, None, threads)
+    sample = align.sample_scores(corpus, query, found)
     (best,) = best_places(found.position, found.score, 1)
-    if hearing.expect(corpus, align, found.score[best], found) >= LINE:
-        return found
-    seed = _tune(align, hearing.query, corpus.melody(found.position[best]))
+    if align.expect(corpus, query, found.score[best], sample) >= LINE:
+        return Reranking.of(found, {}, sample)
+    seed = _tune(align, query, corpus.melody(found.position[best]))
+    if len(seed) < 2:
+        return Reranking.of(found, {}, sample)
     alike = consensus.rank(corpus, seed, spans, _VARIANTS, threads)
-    expect = consensus.expect(corpus, seed, alike.score)
+    expect = consensus.expect(corpus, seed, alike.score, sampled(alike))
     assert expect is not None
     alike = alike.take(expect < LINE)
 
@@ -39,12 +44,15 @@ def followed(
     semitones = alike.transposition[lifted] + found.transposition[best]
     found.transposition[places[lifted]] = semitones % 12
     via = dict.fromkeys(alike.position[lifted].tolist(), int(found.position[best]))
-    return Reranking.of(found, via)
+    return Reranking.of(found, via, sample)
 
 
 def _tune(align: Measure, query: Melody, piece: Melody) -> Melody:
     if len(piece) <= _TUNE and not piece.polyphony:
         return piece
-    _, line, pairs = align.locate(query, piece)
+    name, line, pairs = align.locate(query, piece)
+    if name == "merged" and pairs is not None:
+        notes = pairs[:, 1]
+        return Melody(line.id, line.pitch[notes], line.onset[notes], line.duration[notes])
     first = 0 if pairs is None or len(line) <= _TUNE else int(pairs[0, 1])
     return line.excerpt(first, first + (_PASSAGE if len(line) > _TUNE else _TUNE))
