@@ -75,7 +75,7 @@ def held_out(tunes: Collection, cases: Sequence[Case], by: Callable[[Case], str]
 
 def rank_of(tunes: Collection, query: Melody | None, tune: str, **options: object) -> float:
     """Melodies that tie with the tune count as ahead of it, so that its name cannot help."""
-    hits = tunes.search(query, k=DEPTH, threads=1, **options) if query else []
+    hits = tunes.search(query, k=DEPTH, **{"threads": 1, **options}) if query else []
     score = next((hit.score for hit in hits if hit.id == tune), None)
     return np.inf if score is None else sum(hit.score >= score for hit in hits)
 
