@@ -1,4 +1,4 @@
-"""`find` for each note of a collection, against the default search of the folk songs."""
+"""`find` for each note of a collection, against the release's search of the folk songs."""
 
 import tempfile
 from collections.abc import Iterator
@@ -9,14 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from evaluation.speed.timing import Row, side_by_side
+from evaluation.speed.voices import QUERIES, against_folk_songs
 from mirex_sms import Collection, Melody, read, write_collection
-
-QUERIES = 20
-PER_NOTE = "ns a note"
-
-
-def _notes(tunes: Collection) -> int:
-    return sum(len(piece.line("merged")) for piece in tunes)
 
 
 def _find(tunes: Collection, queries: list[Melody], **options: bool) -> None:
@@ -36,22 +30,18 @@ def _cluster(beats: int) -> Melody:
 
 
 def run(data: Path) -> Iterator[Row]:
-    songs, piano = Collection.open(data / "families/midi"), Collection.open(data / "arranged/piano")
-    wholes = [songs[id] for id in (data / "families/queries.txt").read_text().split()[:QUERIES]]
+    piano = Collection.open(data / "arranged/piano")
     queries = [read(path)[0] for path in sorted((data / "arranged/queries").iterdir())[:QUERIES]]
-    search, *times = side_by_side(
-        lambda: [songs.search(query, threads=1) for query in wholes],
-        partial(_find, piano, queries, exact=True),
-        partial(_find, piano, queries, diatonic=True),
-        partial(_find, piano, queries),
-        repeats=3,
+    find = partial(_find, piano, queries)
+    yield from against_folk_songs(
+        data,
+        piano,
+        {
+            "`find --exact`, piano": (partial(find, exact=True), 1),
+            "`find --diatonic`, piano": (partial(find, diatonic=True), 1),
+            "`find`, piano": (find, None),
+        },
     )
-    theirs, scale = 1e6 * search / QUERIES / _notes(songs), 1e6 / QUERIES / _notes(piano)
-    names = "`find --exact`", "`find --diatonic`", "`find`"
-    for name, taken, limit in zip(names, times, (1, 1, None), strict=True):
-        yield Row(
-            f"{name}, piano", taken * scale, "a search of folk songs", theirs, limit, PER_NOTE
-        )
 
     with tempfile.TemporaryDirectory() as folder:
         pieces = list(piano)[:30]

@@ -1,11 +1,12 @@
-"""A default search of polyphonic pieces, against one of folk tunes, for each note searched."""
+"""A default search of polyphonic pieces, against the release's of folk tunes, for each note."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from evaluation.speed.release import RELEASE, release
 from evaluation.speed.timing import Row, side_by_side
 from evaluation.voices import cases_of
 from mirex_sms import Collection, Melody
@@ -16,6 +17,7 @@ from mirex_sms.measures.align.lines.texture import texture_of
 
 QUERIES = 20
 DENSE_NOTES = 88_000
+PER_NOTE = "ns a note"
 
 
 def _search(pieces: Collection, queries: Sequence[Melody]) -> None:
@@ -40,19 +42,31 @@ def _texture(piece: Melody, queries: Sequence[Melody]) -> None:
         Lines(query, batch, np.zeros(1, np.int64))
 
 
+def against_folk_songs(
+    data: Path, pieces: Collection, jobs: dict[str, tuple[Callable[[], object], float | None]]
+) -> Iterator[Row]:
+    """Jobs of `QUERIES` queries in `pieces`, with their goals, beside the release's search."""
+    folder, ids = data / "families/midi", (data / "families/queries.txt").read_text().split()
+    with release() as old:
+        old.execute("tunes = sms.Collection.open(folder)", folder=folder)
+        old.execute("wholes = [tunes[id] for id in ids]", ids=ids[:QUERIES])
+        search = old.job("for query in wholes: tunes.search(query, threads=1)")
+        theirs, *times = side_by_side(search, *(job for job, _ in jobs.values()), repeats=3)
+        theirs *= 1e6 / QUERIES / old.value("sum(map(len, tunes))")
+    scale = 1e6 / QUERIES / sum(len(piece.line("merged")) for piece in pieces)
+    for (what, (_, goal)), ours in zip(jobs.items(), times, strict=True):
+        yield Row(what, ours * scale, f"a search of `families`, {RELEASE}", theirs, goal, PER_NOTE)
+
+
 def run(data: Path) -> Iterator[Row]:
-    tunes = Collection.open(data / "families/midi")
-    wholes = [tunes[id] for id in (data / "families/queries.txt").read_text().split()[:QUERIES]]
     queries = [case.query for case in cases_of(data / "arranged")[:QUERIES]]
     songs = Collection.open(data / "arranged/piano")
     pieces = list(songs)
     merged = [piece.line("merged") for piece in pieces]
-    notes = sum(map(len, merged))
-
-    unit = "ns a note"
-    ours, theirs = side_by_side(partial(_search, songs, queries), partial(_search, tunes, wholes))
-    ours, theirs = 1e6 / QUERIES * ours / notes, 1e6 / QUERIES * theirs / sum(map(len, tunes))
-    yield Row("a default search of `arranged/piano`", ours, "of `families`", theirs, 1, unit)
+    search = partial(_search, songs, queries)
+    yield from against_folk_songs(
+        data, songs, {"a default search of `arranged/piano`": (search, 1)}
+    )
 
     jobs = (partial(_scan, Batch.of(pieces * times), queries[:3]) for times in (10, 1))
     tenfold, once = side_by_side(*jobs, repeats=3)
@@ -71,4 +85,4 @@ def run(data: Path) -> Iterator[Row]:
     }.items():
         ours, theirs = side_by_side(partial(_texture, piece, queries), usual, repeats=3)
         ours, theirs = 1e6 * ours / len(piece), 1e6 * theirs / sum(map(len, merged[:30]))
-        yield Row(f"preparing and {QUERIES} searches: {what}", ours, "piano", theirs, 2, unit)
+        yield Row(f"preparing and {QUERIES} searches: {what}", ours, "piano", theirs, 2, PER_NOTE)
