@@ -39,7 +39,8 @@ def test_the_cheapest_path_costs_what_its_twin_finds(seed):
         ("a.wav", "wav", "pcm_f32le", 11_025, "mono"),
         ("a.aiff", "aiff", "pcm_s16be", 22_050, "mono"),
         ("a.flac", "flac", "flac", 44_100, "stereo"),
-        ("a.mp3", "mp3", "mp3", 44_100, "stereo"),
+        ("a.mp3", "mp3", "mp3", 44_100, "mono"),  # PyAV 19.2 cannot write stereo at this rate
+        ("a.mp3", "mp3", "mp3", 48_000, "stereo"),
         ("a.m4a", "ipod", "aac", 44_100, "mono"),
         ("a.m4a", "ipod", "alac", 48_000, "mono"),
         ("a.aac", "adts", "aac", 16_000, "mono"),
@@ -248,6 +249,12 @@ def test_without_the_extra_a_recording_says_how_to_install_it(monkeypatch):
         read_bytes(data, "hum.wav")
 
 
+def test_a_good_recording_is_read_without_a_warning(tmp_path):
+    (tmp_path / "a.wav").write_bytes(wav(TUNE))
+    call = [sys.executable, "-m", "mirex_sms", "show", tmp_path / "a.wav"]
+    assert "Warning" not in subprocess.run(call, capture_output=True, text=True, check=True).stderr
+
+
 def test_a_search_without_a_recording_imports_none_of_this(tmp_path):
     (tmp_path / "a.mid").write_bytes(midi_bytes(TUNE))
     code = (
@@ -278,6 +285,12 @@ def tagged_mp3(size):
     return header + bytes(size) + encoded(sung(TUNE), "mp3", "mp3") + b"TAG" + bytes(125)
 
 
+def wav_with_a_title_in_latin_1():
+    data = wav(TUNE)
+    at = data.index(b"data")
+    return data[:at] + b"LIST\x10\0\0\0INFOINAM\x04\0\0\0\xe9t\xe9\0" + data[at:]
+
+
 def unfinished_wav(size):
     data = wav(TUNE)
     at = data.index(b"data") + 4
@@ -289,11 +302,12 @@ def unfinished_wav(size):
     [
         lambda: tagged_mp3(90_000),
         lambda: tagged_mp3(3_000_000),
+        wav_with_a_title_in_latin_1,
         lambda: unfinished_wav(b"\0\0\0\0"),
         lambda: unfinished_wav(b"\xff\xff\xff\xff"),
         lambda: encoded(sung(TUNE), "mp4", "aac", movflags="empty_moov", frag_duration="500000"),
         lambda: encoded(sung(TUNE), "webm", "libopus", live="1"),
     ],
 )
-def test_files_with_large_tags_or_written_as_a_stream_are_read(make):
+def test_files_with_odd_tags_or_written_as_a_stream_are_read(make):
     assert read_bytes(make(), "a.mp3")[0].pitch.tolist() == TUNE.pitch.tolist()

@@ -6,6 +6,7 @@ anything with, and only the containers and codecs that recorders write.
 """
 
 import io
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from operator import attrgetter
@@ -38,13 +39,14 @@ _DAMAGED = "damaged, or not a recording"
 _TOO_LONG = f"too long (the limit for a recording is {LONGEST} seconds)"
 _NOTHING = np.zeros(0, np.float32)
 
+warnings.filterwarnings("ignore", ".*ignore_editlist", module=__name__)  # only MP4 has edits
+
 
 def decode(data: bytes) -> np.ndarray:
     """The loudest sound track, as float32 samples at `RATE`."""
     av = import_extra("av", "audio", "reading a recording")
     try:
-        source = io.BytesIO(data)
-        with av.open(source, container_options=_OPTIONS, metadata_errors="ignore") as container:
+        with av.open(io.BytesIO(data), container_options=_OPTIONS) as container:
             tracks = [_samples(av, _frames(av, packets)) for packets in _sound_tracks(container)]
     except InputError:
         raise
