@@ -13,12 +13,7 @@ from mirex_sms.errors import QueryError
 from mirex_sms.measures.align import lines, sketch
 from mirex_sms.measures.align.chance import Chance, sample_of, share_containing
 from mirex_sms.measures.align.kernels.exact import occurrences
-from mirex_sms.measures.align.model import (
-    EXACT,
-    FRAGMENT,
-    OPENING,
-    Model,
-)
+from mirex_sms.measures.align.model import EXACT, FRAGMENT, OPENING, Model
 from mirex_sms.measures.align.notes import Notes, is_even, notes_part, plain_lengths
 from mirex_sms.measures.align.outlines import LONG
 from mirex_sms.measures.align.shortlist import Chooser, Prober, compact
@@ -192,10 +187,12 @@ class Align(Measure):
         return sketch.Probe(query, self.fitted.sketch, self.incipit, self.occurrences)
 
     def containing(self, corpus: Corpus, query: Melody) -> np.ndarray:
-        if any(span.batch.textures for span in corpus.spans()):
-            return np.sort(super().containing(corpus, query))
-        probe = self.probe(query)
-        found = [span.positions[probe.contained(span.batch)[span.rows]] for span in corpus.spans()]
+        probe, found = self.probe(query), []
+        for batch, rows, positions in corpus.spans():
+            exact = probe.contained(batch)[rows]
+            if batch.textures and (thick := np.diff(batch.textures.first)[rows] > 0).any():
+                exact[thick] = self.scan_pieces(query, batch, rows[thick]).score > EXACT
+            found.append(positions[exact])
         return np.unique(np.concatenate(found))
 
     def chance(self, query: Melody, sample: np.ndarray) -> Chance:
@@ -276,7 +273,8 @@ class Align(Measure):
         folds = (melodies.folded_lengths < melodies.lengths) | (ours.folded_lengths[0] < length)
         by_fold = {False: True, True: folds & (query.has_pitch and length > FRAGMENT)}
         shorter, longer = np.minimum(melodies.lengths, length), np.maximum(melodies.lengths, length)
-        any_key = (longer > np.maximum(LONG, 3 * shorter)) | self.incipit
+        usual_tries = min(max(3, 192 // length), 12)
+        any_key = (longer > np.maximum(LONG, 3 * shorter)) | (self.incipit or usual_tries == 12)
         by_keys = {False: ~any_key, True: any_key}
 
         for rhythm, fold, all_keys in product((True, False), repeat=3):
@@ -285,7 +283,7 @@ class Align(Measure):
                 continue
             theirs = melodies.take(places)
             pair = (ours.folded(), theirs.folded()) if fold else (ours, theirs)
-            tries = 12 if all_keys else min(max(3, 192 // length), 12)
+            tries = 12 if all_keys else usual_tries
             aligned = self._model_for(query, rhythm).align(*pair, tries if query.has_pitch else 1)
             similarity = aligned.similarity()[0]
             better = similarity >= best.similarity[places]

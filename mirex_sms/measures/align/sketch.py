@@ -204,6 +204,6 @@ def _rare_steps(query: Melody, compared: slice) -> np.ndarray:
     lowest, span = steps, np.zeros_like(steps)
     if not query.has_pitch:
         lowest, span = np.where(steps < 0, -127, np.sign(steps)), 126 * (steps != 0)
-    width = abs(steps) if query.has_octaves else abs((steps + 6) % 12 - 6)
+    width = abs(steps) if query.has_octaves else abs(np.mod(steps + 6, 12) - 6)
     widest = np.argsort(-width, kind="stable")[:_SIEVED_STEPS]
     return np.column_stack([widest, lowest[widest], span[widest]])

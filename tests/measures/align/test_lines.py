@@ -190,17 +190,27 @@ def test_long_pieces_are_linked_only_to_their_versions(tmp_path):
         save(tmp_path / f"{seed}.mid", *parts(seed, 150))
     tune, *others = parts(0, 150)
     query = query_of(tune[40:56], wrong=7)
-    scores = {
-        measure: [(hit.id, hit.score) for hit in Collection.open(tmp_path).search(query, measure)]
-        for measure in ("align", "consensus")
-    }
-    assert scores["consensus"] == scores["align"]
+    aligned, hits = (Collection.open(tmp_path).search(query, m) for m in ("align", "consensus"))
+    assert [hit.score for hit in hits] == [hit.score for hit in aligned]
+    assert hits[0].id == "0.mid"
+    assert all(hit.by_chance for hit in hits[1:])
 
     tune[40:56, 0] = 80  # a version without the passage
     save(tmp_path / "version.mid", tune, *others)
     first, second = Collection.open(tmp_path).search(query)[:2]
     assert (first.id, second.id) == ("0.mid", "version.mid")
     assert second.score > Align().compare(query, second.piece).score + 0.1
+
+
+def test_exact_hits_are_counted_in_tunes_voices_and_chords(tmp_path):
+    inner = parts(0)[1]
+    save(tmp_path / "tune.mid", inner)
+    save(tmp_path / "voices.mid", *parts(0))
+    save(tmp_path / "chords.mid", np.vstack(parts(0)))
+    save(tmp_path / "other tune.mid", parts(1)[1])
+    save(tmp_path / "other voices.mid", *parts(1))
+    hits = Collection.open(tmp_path).search(query_of(inner[20:36]), k=1)
+    assert hits.exact == 3
 
 
 def test_the_estimate_for_a_shortlist_sees_an_inner_part_of_one_track(tmp_path):
