@@ -1,5 +1,6 @@
 """A recording against pieces that have all their notes on one track."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from mirex_sms.formats.audio.text import curve_text
 from mirex_sms.measures import get_measure
 from mirex_sms.measures.align.sung.chords import standing_out
 from mirex_sms.web.app import create_app
+from mirex_sms.web.site import Site
 from tests.measures.test_sung import PASSAGE, TUNE, TUNES
 from tests.singing import sung
 
@@ -76,5 +78,6 @@ def test_passages_of_songs_are_found_in_their_piano_arrangements(data):
 @pytest.mark.parametrize("descant", [True])
 def test_the_curve_is_drawn_over_the_matched_notes_alone(pieces):
     query = hear(sung(PASSAGE), "")
-    page = create_app(site).test_client().get(f"/search?k=1&heard={curve_text(query.curve)}")
+    with closing(Site(pieces)) as site:
+        page = create_app(site).test_client().get(f"/search?k=1&heard={curve_text(query.curve)}")
     assert page.text.partition('class="overlay"')[2].partition("</svg>")[0].count("<rect") == 18

@@ -33,7 +33,7 @@ def test_play_a_query_open_a_hit_and_compare(page, address):
     page.wait_for_url(
         f"{address}search?notes={TWINKLE.replace(' ', '+')}&measure=consensus#results"
     )
-    hit = page.locator(".hits > li", has=page.get_by_role("link", name="Ah! vous"))
+    hit = page.locator(".hits > li", has=page.get_by_role("heading", name="Ah! vous"))
     expect(hit.locator(".marked")).to_have_count(11)
     expect(hit).to_contain_text("up 2 semitones")
     hit.get_by_role("button", name="Match").click()

@@ -52,7 +52,7 @@ def test_a_hit_leads_to_the_voice_that_matched(page, address):
 
 def test_a_hit_among_chords_plays_and_marks_its_own_notes(page, address):
     page.goto(f"{address}search?{urlencode({'abc': '[L:1/4] c e d c d e f g e c'})}")
-    hit = page.locator(".hits > li", has_text="inner.abc")
+    hit = page.locator(".hits > li", has=page.get_by_role("heading", name="inner.abc"))
     expect(hit.locator(".note.marked")).to_have_count(10)
     hit.get_by_role("button", name="Match").click()
     expect(hit.locator(".marked.sounding")).to_be_visible()
