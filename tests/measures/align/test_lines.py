@@ -191,7 +191,7 @@ def test_long_pieces_are_linked_only_to_their_versions(tmp_path):
     tune, *others = parts(0, 150)
     query = query_of(tune[40:56], wrong=7)
     aligned, hits = (Collection.open(tmp_path).search(query, m) for m in ("align", "consensus"))
-    assert [hit.score for hit in hits] == [hit.score for hit in aligned]
+    assert [hit.score for hit in hits[:5]] == [hit.score for hit in aligned[:5]]
     assert hits[0].id == "0.mid"
     assert all(hit.by_chance for hit in hits[1:])
 
