@@ -29,13 +29,13 @@ from mirex_sms.kernels.lanes import (
 
 STRIDE = 3  # a candidate's notes between two chances to skip one
 TURN = 2 * STRIDE  # notes
-ABREAST = 8  # candidates that take turns, so that none waits for its own last step
+ABREAST = 16  # candidates that take turns, so that none waits for its own last step
 NARROW = LANES // 2  # lanes, which are enough for a short window
 ROW_UNIT = 8  # bytes; a processor can multiply an index by this for nothing
 ZERO = -128  # scores count from the bottom of the signed range, where sums stop by themselves
 SURE = 255  # the score at which a sweep stops counting
 _FIRST_STEPS = 4  # after which the sieve goes on only where some place is left
-_AHEAD, _NOTES_AHEAD = 16, 2048  # how many candidates, or pitches, are fetched before their turn
+_AHEAD, _NOTES_AHEAD = 32, 2048  # how many candidates, or pitches, are fetched before their turn
 _load_narrow = loader(NARROW)
 
 
