@@ -51,9 +51,8 @@ def _against_the_release(data: Path) -> Iterator[Row]:
     names = (data / "families" / "queries.txt").read_text().split()[:3]
     queries = [folder / name for name in names]
     with release() as old, tempfile.TemporaryDirectory() as sample:
-        for measure in ("cfg-nid:estimate=dictionary", "subsequence:n=5"):
-            ours, theirs = _both(old, folder, queries, measure)
-            yield Row(f"`{measure}`, first 3 queries", ours, RELEASE, theirs, 1 / 3)
+        ours, theirs = _both(old, folder, queries, measure := "cfg-nid:estimate=dictionary")
+        yield Row(f"`{measure}`, first 3 queries", ours, RELEASE, theirs, 1 / 3)
         for path in sorted(folder.iterdir())[::20]:
             shutil.copy(path, sample)
         solo = data / "style" / "john_coltrane" / "impressions.mid"

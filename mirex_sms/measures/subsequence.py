@@ -60,7 +60,7 @@ class Subsequence(StringMeasure):
         n, decay = self.n, float(self.decay)
         used = np.bincount(shifted.ravel(), minlength=256) > 0
         base = max(int(used.sum()), 1)
-        if base**n > _MOST_WORDS or base ** (n - 1) > 4 * n * shifted.size:
+        if base**n > _MOST_WORDS or base ** (n - 1) > 2 * n * shifted.size:
             longest = int((strings["offsets"][rows + 1] - strings["offsets"][rows]).max())
             if n * shifted.size * longest > _MOST_STEPS:
                 raise InputError(
