@@ -78,7 +78,8 @@ def test_candidates_are_the_twin_s(seed):
     rows = rows.astype(np.int32)
     offsets, runs, shared = runs_before(passages.astype(np.uint32), rows, 20, 4)
     found = most_shared(2, 20, offsets, runs, rows, (1 / shared.clip(1)).astype(np.float32), 3)
-    assert list(zip(*found, strict=True)) == twin.candidates(owned, range(2, 20), 4, 3)
+    pairs = sorted(divmod(pair, 1 << 32) for pair in found)
+    assert pairs == twin.candidates(owned, range(2, 20), 4, 3)
 
 
 def test_a_setting_with_its_strains_in_another_order_is_as_close_as_in_a_search():

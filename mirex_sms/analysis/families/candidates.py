@@ -32,7 +32,8 @@ class Overlaps(NamedTuple):
 
     def pairs(self, block: range) -> Pairs:
         """Each row with those that it shares the most with, in ascending order."""
-        return most_shared(block.start, block.stop, *self, CANDIDATES)
+        pairs = np.sort(most_shared(block.start, block.stop, *self, CANDIDATES))
+        return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 def all_earlier(block: range) -> Pairs:

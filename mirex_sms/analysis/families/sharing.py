@@ -51,12 +51,12 @@ def most_shared(
     sharers: np.ndarray,
     scale: np.ndarray,
     most: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Ascending pairs of a row and the `most` earlier ones whose scaled weights in its runs add up
-    highest. Of equals, the later row is taken.
+) -> np.ndarray:
+    """Pairs of a row, above the lowest 32 bits, and the `most` earlier ones whose scaled weights in
+    its runs add up highest. Of equals, the later row is taken.
     """
-    pairs, size = np.empty((2, (stop_row - first_row) * most), np.int64), 0
-    totals, seen = np.zeros(len(scale), np.int64), np.empty(len(scale) + 1, np.uint32)
+    pairs, size = np.empty((stop_row - first_row) * most, np.int64), 0
+    totals, seen = np.zeros(len(scale), np.uint32), np.empty(len(scale) + 1, np.uint32)
     for row in range(first_row, stop_row):
         count = 0
         for run in range(offsets[row], offsets[row + 1]):
@@ -71,11 +71,10 @@ def most_shared(
             ranks[earlier] = int(totals[other] * scale[other]) << 32 | np.int64(other)
             earlier += other < row
             totals[other] = 0
-        best = _highest(ranks[:earlier], most) & 0xFFFFFFFF
-        best.sort()
-        pairs[0, size : size + len(best)], pairs[1, size : size + len(best)] = row, best
-        size += len(best)
-    return pairs[0, :size], pairs[1, :size]
+        for rank in _highest(ranks[:earlier], most):
+            pairs[size] = row << 32 | rank & 0xFFFFFFFF
+            size += 1
+    return pairs[:size]
 
 
 @kernel
