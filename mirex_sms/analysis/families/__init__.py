@@ -1,4 +1,4 @@
-"""Grouping unlabelled collections into tune families. docs/families.md explains how."""
+"""Grouping unlabelled collections into tune families. docs/methods/families.md explains how."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Drawing a shortlist from the sketches. docs/scale.md explains it."""
+"""Drawing a shortlist from the sketches. docs/methods/shortlist.md explains it."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""The passes over a whole collection that make a shortlist. docs/scale.md explains them."""
+"""The passes over a whole collection that make a shortlist: see docs/methods/shortlist.md."""
 
 from typing import Any
 
