@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
+from evaluation.speed.release import RELEASE, release
 from evaluation.speed.timing import Row, side_by_side
 from mirex_sms import Collection, write_collection
 from mirex_sms.analysis.alignment import align_variants
@@ -63,10 +64,13 @@ def _essen(folder: Path) -> Iterator[Row]:
     against = "a fresh run, with indexing"
     yield Row("families on Essen, after one added file", grown, against, fresh, 0.1)
     yield Row("families on Essen, after one correction", corrected, against, fresh, 0.1)
-    tunes = Collection.open(essen)
-    indexing = partial(Collection.open, essen, threads=1, rebuild=True)
-    ours, theirs = side_by_side(partial(_group, tunes), indexing, repeats=3)
-    yield Row(f"families on Essen, {len(tunes):,} melodies", ours, "indexing it", theirs, 2.8)
+    with release() as old:
+        old.execute("from mirex_sms.analysis.families import find_families", essen=essen)
+        then = old.job(
+            "find_families(sms.Collection.open(essen, threads=1, rebuild=True), threads=1)"
+        )
+        ours, theirs = side_by_side(partial(families, True), then, repeats=1)
+    yield Row("families on Essen, with indexing", ours, RELEASE, theirs, 0.5)
 
 
 def run(data: Path) -> Iterator[Row]:
