@@ -3,6 +3,7 @@ import io
 import json
 import pickle
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -146,6 +147,16 @@ def test_the_formats_agree(tmp_path, monkeypatch):
     assert len(notes) == 17 * 4 + 1
     shapes = {note.get("class").partition(" ")[2]: note.get("href")[1] for note in notes}
     assert len(set(shapes.values())) == len(shapes) == 3
+
+
+def test_a_recording_is_aligned_by_the_notes_that_were_heard():
+    pytest.importorskip("av")
+    root = Path(__file__).parents[2]
+    (hum,) = sms.read(root / "docs/synthetic-hum.mp3")
+    for song in sms.read(root / "collections/demo/songs.abc")[3:6]:
+        for pair in ([hum, song], [song, hum]):
+            pitch = align_variants(pair).pitch
+            assert np.sum(pitch[0] == pitch[1]) >= 14
 
 
 def test_titles_stay_text():

@@ -32,13 +32,13 @@ def align_variants(melodies: Iterable[Melody]) -> Alignment:
         >>> alignment = align_variants(tunes[id] for id in ("nursery.abc#1", "nursery.abc#2"))
         >>> alignment.consensus
     """
-    given = [replace(melody, polyphony=None) for melody in as_melodies(melodies)]
+    given = _lines(melodies)
     return pair_alignment(given[0], given[1], Align()) if len(given) == 2 else align_together(given)
 
 
 def align_together(melodies: Iterable[Melody]) -> Alignment:
     """From end to end, also for two, where `align` pairs only the passage that fits best."""
-    given = tuple(replace(melody, polyphony=None) for melody in as_melodies(melodies))
+    given = _lines(melodies)
     _check(given)
     batch, rows = Batch.of(given), np.arange(len(given))
     order = _closest_first(resemblance_matrix(Align(), batch))
@@ -49,6 +49,11 @@ def align_together(melodies: Iterable[Melody]) -> Alignment:
     for row in order * _REVISIONS * (len(given) > 1):
         profile.revise(row)
     return Alignment(given, profile.notes(), profile.shifts - profile.shifts[0])
+
+
+def _lines(melodies: Iterable[Melody]) -> tuple[Melody, ...]:
+    """The notes alone: a piece's melody, and what was heard in a recording."""
+    return tuple(replace(melody, polyphony=None, curve=None) for melody in as_melodies(melodies))
 
 
 def _check(melodies: Sequence[Melody]) -> None:
