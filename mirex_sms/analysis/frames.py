@@ -8,6 +8,8 @@ from mirex_sms.analysis.matrix import Matrix
 from mirex_sms.errors import InputError, import_extra
 from mirex_sms.evaluation.experiment.outcome import Outcome
 from mirex_sms.evaluation.scoring import Evaluation
+from mirex_sms.formats import as_melodies
+from mirex_sms.formats.streams import is_stream
 from mirex_sms.melody import Melody
 from mirex_sms.search import Hit, Occurrence, Results
 from mirex_sms.search.writers import COLUMNS, OCCURRENCE_COLUMNS, hit_record
@@ -56,6 +58,8 @@ def _rows(item: object) -> Iterator[dict[str, Any]]:
         case Melody():
             for pitch, onset, duration in item.notes:
                 yield {"id": item.id, "pitch": pitch, "onset": onset, "duration": duration}
+        case _ if is_stream(item):
+            yield from _rows(as_melodies([item]))
         case tuple() if hasattr(item, "_asdict"):
             yield item._asdict()
         case Iterable() if not isinstance(item, str | bytes):

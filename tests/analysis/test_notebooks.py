@@ -80,6 +80,7 @@ def test_a_stream_stands_for_a_melody(tunes, music21, tmp_path):
     assert tunes.find(stream.notes) == tunes.find(melody) != []
     assert sms.compare(stream, stream) == sms.compare(melody, melody)
     assert align_variants([stream, tunes["steps"]]).shifts.tolist() == [0, 2]
+    assert sms.to_frame(stream).equals(sms.to_frame(melody))
     sms.write(stream, tmp_path / "steps.abc")
     assert sms.read(tmp_path / "steps.abc")[0].notes == melody.notes
 
