@@ -73,6 +73,7 @@ def test_a_tune_that_has_gone_is_reported_and_what_follows_from_it_holds(tunes, 
         ("a,b,relation\n000/000,,same", "line 2: needs a melody"),
         ("a,b,relation\n000.mid,003/000,same", "could be 000/000.mid or 001/000.mid"),
         ("id,family\n000/000,1", "no header row"),
+        ("Tune,Other,Verdict\n000/000,001/000,same", "no header row"),
     ],
 )
 def test_a_bad_table_is_refused(tunes, tmp_path, text, cause):

@@ -49,8 +49,10 @@ class Corrections(NamedTuple):
         rows = [row for row in split_rows(text, path) if not _is_comment(row[1])]
         table = find_table(path, rows, _COLUMNS, lambda found, _: len(found) == len(_COLUMNS))
         if table is None:
-            if rows and not any(_plain("".join(cells[2:3])) in RELATIONS for _, cells in rows):
-                raise InputError(f"{path}: no header row with the columns a, b and relation")
+            relations = [_plain("".join(cells[2:3])) for _, cells in rows]
+            if rows and next(filter(None, relations), "") not in RELATIONS:
+                cause = "no header row with the columns a, b and relation (same or different)"
+                raise InputError(f"{path}: {cause}")
             header = [*_COLUMNS, *[""] * max((len(cells) - 3 for _, cells in rows), default=0)]
             table = find_table(path, [(0, header), *rows], _COLUMNS, lambda *_: True)
             assert table is not None
