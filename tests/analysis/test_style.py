@@ -84,6 +84,12 @@ def test_regions_are_those_of_scikit_learn(count):
     assert ours.tolist() == theirs.predict(points).tolist()
 
 
+@pytest.mark.filterwarnings("error")
+def test_regions_take_many_labels_of_few_pieces():
+    pytest.importorskip("sklearn.svm")
+    Regions.fit(np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 20)
+
+
 def test_a_saved_model_labels_unseen_pieces_as_before(pieces, method, tmp_path):
     model = train(pieces, method)
     verdicts = list(model.classify(UNSEEN))

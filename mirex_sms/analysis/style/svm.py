@@ -1,5 +1,6 @@
 """Scaling of the distances between pieces, then a linear SVM, as in Mondol (2020)."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -35,7 +36,10 @@ class Regions(NamedTuple):
     def fit(points: np.ndarray, group: np.ndarray) -> "Regions":
         """Linear SVMs with C = 1 on the points scaled to unit spread; groups weigh the same."""
         spread = np.sqrt(points.var(axis=0).mean()) or 1.0
-        svm = require_svm()(kernel="linear", class_weight="balanced").fit(points / spread, group)
+        svm = require_svm()(kernel="linear", class_weight="balanced")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")  # they are labels
+            svm.fit(points / spread, group)
         sign = -1 if group.max() == 1 else 1  # scikit-learn turns a lone plane over
         return Regions(sign * svm.coef_ / spread, sign * svm.intercept_)
 
