@@ -28,6 +28,7 @@ plugins:
             show_root_heading: true
             show_if_no_docstring: true
             show_labels: false
+            show_attribute_values: false  # most would be lines of code
             show_source: false
             show_bases: false
             members_order: source
