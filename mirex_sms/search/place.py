@@ -1,5 +1,6 @@
 """Where some notes are in a piece, as a musician would say it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,13 @@ class Place(NamedTuple):
     @property
     def bars(self) -> str:
         return bars_text(self.first_bar, self.last_bar)
+
+
+def picked_out(line: Melody, notes: np.ndarray) -> Melody:
+    """Those notes alone, as an excerpt: a match through chords passes over the ones between."""
+    passage, kept = line.excerpt(notes[0], notes[-1] + 1), notes - notes[0]
+    columns = {name: getattr(passage, name) for name in ("pitch", "onset", "duration", "spelling")}
+    return replace(passage, **{name: c[kept] for name, c in columns.items() if c is not None})
 
 
 def bars_text(first: int | None, last: int | None) -> str:

@@ -47,6 +47,13 @@ def test_a_tune_inside_the_chords_is_found_and_shown(pieces):
     assert get_measure("align").compare(query, pieces["7.mid"]).score == hit.score
 
 
+@pytest.mark.parametrize("descant", [True])
+def test_find_looks_for_the_tune_and_not_for_the_notes_around_it(pieces):
+    (found,) = pieces.find(hear(sung(PASSAGE), ""), exact=True)
+    pitches = pieces[found.id].line("merged").pitch[list(found.notes)]
+    assert (found.id, pitches.tolist()) == ("7.mid", (PASSAGE.pitch + 5).tolist())
+
+
 @pytest.mark.parametrize("descant", [False])
 def test_the_curve_is_held_against_the_notes_that_stand_out(pieces):
     textures = Batch.of(pieces).textures.batch

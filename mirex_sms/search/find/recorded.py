@@ -7,6 +7,7 @@ import numpy as np
 from mirex_sms.melody import Melody
 from mirex_sms.notices import log
 from mirex_sms.search.hits import Results
+from mirex_sms.search.place import picked_out
 
 
 def as_written(query: Melody, search: Callable[..., Results], threads: int | None) -> Melody:
@@ -22,7 +23,7 @@ def as_written(query: Melody, search: Callable[..., Results], threads: int | Non
         return Melody.from_notes(query.notes, query.id)
     where = [hit.id, hit.voice, hit.place.bars and f"bars {hit.place.bars}"]
     log.warning("%s: taken for %s.", query.id, ", ".join(filter(None, where)))
-    passage = hit.melody.excerpt(notes[0], notes[-1] + 1)
+    passage = picked_out(hit.melody, notes)
     pitch = passage.pitch - hit.transposition
     pitch = pitch + 12 * round(float(np.median(query.pitch) - np.median(pitch)) / 12)
     return Melody(
