@@ -15,6 +15,7 @@ from mirex_sms.measures.expectation import LINE, in_words
 from mirex_sms.melody import Melody
 from mirex_sms.notices import counted
 from mirex_sms.search import Collection
+from mirex_sms.search.place import picked_out
 
 LONGEST = 3_000  # notes
 SHORTEST_PASSAGE, MOST_PASSAGES = 4, 12
@@ -43,7 +44,7 @@ class Likeness(NamedTuple):
 
     a: Melody
     b: Melody
-    """Of a polyphonic piece, the line that is closest to A."""
+    """Of a polyphonic piece, the line that is closest to A; through chords, its matched notes."""
     score: float
     transposition: int
     pairs: np.ndarray
@@ -102,7 +103,10 @@ def likeness(a: Melody, b: Melody, tunes: Collection, measure: str | Measure = "
         raise InputError(f"{align} cannot tell what is chance; use align")
     align.check(a)
     score, transposition = align.compare(a, b)
-    _, b, pairs = align.locate(a, b)
+    piece = b
+    line, b, pairs = align.locate(a, piece)
+    if line == "merged" and pairs is not None and len(pairs):
+        b, pairs = picked_out(b, pairs[:, 1]), np.column_stack([pairs[:, 0], range(len(pairs))])
     for melody in (a, b):
         if len(melody) > LONGEST:
             raise InputError(
@@ -110,7 +114,7 @@ def likeness(a: Melody, b: Melody, tunes: Collection, measure: str | Measure = "
                 f"shared passages is {LONGEST:,}"
             )
     ranking = align.scan_spans(a, tunes.spans()).best(None)
-    ranking = ranking.take(~np.isin(ranking.position, _copies(tunes, align, a, b)))
+    ranking = ranking.take(~np.isin(ranking.position, _copies(tunes, align, a, piece)))
     *expected, expect = align.expect(tunes, a, np.append(ranking.score, score)).tolist()
     unrelated = np.array(expected) >= LINE
 

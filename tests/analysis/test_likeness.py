@@ -7,8 +7,13 @@ from click.testing import CliRunner
 
 from mirex_sms import Collection, InputError, Melody, write_collection
 from mirex_sms.analysis.likeness import LONGEST, likeness
+from mirex_sms.analysis.likeness_report import likeness_html
 from mirex_sms.cli import cli
+from mirex_sms.formats import midi_bytes
+from mirex_sms.measures import get_measure
 from tests import kin
+from tests.measures.test_sung import PASSAGE, TUNE, TUNES
+from tests.measures.test_sung_chords import arranged
 from tests.variants import in_turn, moved
 
 RNG = np.random.default_rng(0)
@@ -34,6 +39,17 @@ def test_a_motto_is_rare_and_a_cliche_commonplace(tunes):
     assert cliche[:-1] == (6, 36, 1, True, 10, 10, "commonplace")
     assert "1,000 melodies to be sure" in found.summary
     assert "to be sure" not in found._replace(others=1000).summary
+
+
+def test_a_tune_inside_chords_is_a_shared_passage_however_many_notes_they_have(tmp_path):
+    for name, tune in ("piece", in_turn(TUNE, kin.tune(RNG, 900))), ("other", TUNES[0]):
+        (tmp_path / f"{name}.mid").write_bytes(midi_bytes(arranged(tune, descant=True)))
+    pieces = Collection.open(tmp_path)
+    assert len(pieces["piece.mid"].line("merged")) > LONGEST
+    found = likeness(PASSAGE, pieces["piece.mid"], pieces)
+    assert found.others == 1
+    assert [shared[:5] for shared in found.passages] == [(18, 1, 1, True, 0)]
+    assert likeness_html(found, pieces, get_measure("align")).count("<svg") >= 4
 
 
 def test_strangers_are_put_down_to_chance(tunes):
