@@ -2,6 +2,7 @@
 
 import csv
 from contextlib import closing
+from urllib.parse import quote
 
 import pytest
 
@@ -41,6 +42,22 @@ def test_a_wrong_note_does_not_look_like_a_right_one(page, home):
         expect(right).to_have_count(10)
         expect(wrong).to_contain_class("n5")
         assert wrong.evaluate(COLOUR) != right.first.evaluate(COLOUR)
+
+
+def test_an_occurrence_is_boxed_in_the_key_that_its_row_gives(page, home):
+    page.goto(f"{home}/find?notes=E4+F4+G4+E4&diatonic=true&id=book.abc%233")  # as F G A F
+    expect(page.locator("tr[aria-current]")).to_contain_text("up 1 semitone")
+    expect(page.locator("#score .differs")).to_contain_class(["n1", "n2"])
+    page.goto(f"{home}/find?notes=F%234+G4+A4+F%234&diatonic=true&id=book.abc%233")
+    expect(page.locator("tr[aria-current]")).to_contain_text("down 1 semitone")
+    expect(page.locator("#score .differs")).to_contain_class(["n1", "n2"])
+    expect(page.locator(".occurrences th")).not_to_contain_text(["Voice"])
+
+
+def test_the_occurrences_of_a_passage_open_in_its_own_tune(page, copies):
+    for tune in ("book.abc#1", "book.abc#2"):
+        page.goto(f"{copies}/find?tune={quote(tune)}&to=7")
+        expect(page.locator(".pieces [aria-current]")).to_have_attribute("title", tune)
 
 
 def test_a_hit_gives_the_interval_that_is_drawn(page, home):

@@ -59,7 +59,8 @@ def _found(query: Melody) -> dict[str, Any]:
     counts = Counter((one.id, one.title) for one in found[: limits.HITS])
     values = {"pieces": counts.most_common(_PIECES), "counts": counts, "cut": found[limits.HITS :]}
     if chosen is None and found:
-        chosen = tunes.position(counts.most_common(1)[0][0][0])
+        own = query.id if parameters.text("tune") else None
+        chosen = tunes.position(max(counts, key=lambda key: (key[0] == own, counts[key]))[0])
     return values | ({} if chosen is None else _in_piece(query, chosen))
 
 
@@ -99,7 +100,8 @@ def _altered(query: Melody, found: Occurrence, sound: Melody) -> np.ndarray:
     pairs: np.ndarray | None = np.arange(len(sound)).repeat(2).reshape(-1, 2)
     if len(sound) != len(figure):
         pairs = Align().matched(figure, sound)
-    return np.zeros(0, int) if pairs is None else pairs[~alike(figure, sound, pairs), 1]
+    shift = None if found.inverted else found.transposition
+    return np.zeros(0, int) if pairs is None else pairs[~alike(figure, sound, pairs, shift), 1]
 
 
 def _to_draw(piece: Melody, voice: int) -> tuple[Melody, np.ndarray]:

@@ -6,12 +6,15 @@ from mirex_sms.measures.alignment import in_octave
 from mirex_sms.melody import Melody
 
 
-def alike(query: Melody, other: Melody, pairs: np.ndarray) -> np.ndarray:
-    """For each pair, whether it is the same note, allowing for the key and for octaves."""
+def alike(query: Melody, other: Melody, pairs: np.ndarray, shift: int | None = None) -> np.ndarray:
+    """For each pair, whether it is the same note, allowing for the key and for octaves.
+
+    The keys are `shift` apart, from 0 to 11, or else as far as most pairs are.
+    """
     ours, theirs = query.pitch[pairs[:, 0]], other.pitch[pairs[:, 1]]
     if query.has_pitch:
         shifts = (theirs - ours) % 12
-        return shifts == np.bincount(shifts, minlength=1).argmax()
+        return shifts == (np.bincount(shifts, minlength=1).argmax() if shift is None else shift)
     same = np.ones(len(pairs), np.bool_)
     follows = np.diff(pairs[:, 0]) == 1
     same[1:] = ~follows | (np.sign(np.diff(ours)) == np.sign(np.diff(theirs)))
