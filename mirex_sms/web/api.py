@@ -37,7 +37,7 @@ def _queries() -> list[Melody]:
         )
     if sum(map(len, melodies)) > limits.QUERY_NOTES:
         raise InputError(f"the file has more notes than this site's limit, {limits.QUERY_NOTES:,}")
-    return [parameters.within_limits(melody) for melody in melodies] or [parameters.query()]
+    return [limits.checked(melody) for melody in melodies] or [parameters.query()]
 
 
 def _format(*formats: str) -> str:
@@ -109,7 +109,7 @@ def comparison() -> Response:
     query, *others = _queries()
     if others:
         raise InputError("the file has several melodies; a comparison takes one")
-    other = parameters.within_limits(parameters.tune("with"))
+    other = limits.checked(parameters.tune("with"))
     names = parameters.names("measure", len(site().measures)) or sorted(site().measures)
     return json_response(
         {name: compare(query, other, allowed_measure(name))._asdict() for name in names}

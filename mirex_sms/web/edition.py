@@ -13,16 +13,18 @@ from mirex_sms.analysis.maps import MAX_POINTS, map_collection
 from mirex_sms.errors import QueryError
 from mirex_sms.measures import all_measures, get_measure
 from mirex_sms.notices import log
-from mirex_sms.search import Collection
+from mirex_sms.search import Collection, Results
 from mirex_sms.search.collection import DEFAULT_MEASURE
 from mirex_sms.search.writers import records
 from mirex_sms.web.chart import Chart, chart
 from mirex_sms.web.following import checksum_of
 from mirex_sms.web.guards import quietly
+from mirex_sms.web.limits import opening
 from mirex_sms.web.searching import INDEXED_UP_TO, Searcher
 from mirex_sms.web.trials import trial_queries, trying
 
 FAMILIES_UP_TO = 100_000
+_RELATIVES = 5
 
 T = TypeVar("T")
 
@@ -73,6 +75,8 @@ class Edition:
         self.families = families if len(tunes) <= FAMILIES_UP_TO else None
         self.map = Later("the map", self._chart)
         self.checksum = lru_cache(4 * MAX_POINTS)(partial(checksum_of, tunes))
+        self.relatives = lru_cache(32)(partial(_relatives, self.searcher))
+        """Remembered, since each page of a long score shows them."""
         tunes.prepare(DEFAULT_MEASURE, threads)
         _ = tunes.catalogue  # read now, so that a fault in metadata.csv reaches the log
         if len(tunes) <= INDEXED_UP_TO:
@@ -101,3 +105,8 @@ class Edition:
                 for query in trial_queries():
                     with trying(measure.name), suppress(QueryError):
                         self.searcher.search(query, measure, 1, shortlist=2 * measure.slow)
+
+
+def _relatives(searcher: Searcher, position: int, line: str) -> Results:
+    query = opening(searcher.tunes.melody(position).line(line or "melody"))
+    return searcher.search(query, get_measure(DEFAULT_MEASURE), _RELATIVES, exclude_self=True)

@@ -141,12 +141,12 @@ def query() -> Melody:
         if len(text(given[0])) > limits.QUERY_CHARACTERS:
             raise InputError(f"{given[0]}: over {limits.QUERY_CHARACTERS:,} characters")
         typed = TYPED[given[0]](text(given[0]))
-        return within_limits(transcript.restored(typed, text) if text("file") else typed)
+        return limits.checked(transcript.restored(typed, text) if text("file") else typed)
     melody = tune("tune")
     first, last = passage(melody) or (1, len(melody))
     if last - first + 1 < len(melody):
         melody = replace(melody.excerpt(first - 1, last), source=melody.source)
-    return within_limits(melody)
+    return limits.checked(melody)
 
 
 def passage(melody: Melody) -> tuple[int, int] | None:
@@ -161,29 +161,6 @@ def passage(melody: Melody) -> tuple[int, int] | None:
     if last > len(melody):
         log.warning("The tune has only %s now.", counted(len(melody), "note"))
     return (first, min(last, len(melody))) if first <= len(melody) else None
-
-
-def within_limits(melody: Melody) -> Melody:
-    if len(opening(melody)) < len(melody) or _ends(melody)[0] > limits.QUERY_QUARTERS:
-        raise InputError(
-            f"{melody.id}: too long for this site, whose limit is {limits.QUERY_NOTES:,} notes "
-            f"and {limits.QUERY_QUARTERS:,} quarter notes; use a passage"
-        )
-    return melody
-
-
-def _ends(melody: Melody) -> list[float]:
-    notes = slice(limits.QUERY_NOTES)
-    return (melody.onset[notes] + melody.duration[notes] - melody.onset[0]).tolist()
-
-
-def opening(melody: Melody) -> Melody:
-    """As much of the melody as a query may have, and at least its first note."""
-    ends = _ends(melody)
-    stop = next((n for n, end in enumerate(ends) if end > limits.QUERY_QUARTERS), len(ends))
-    if stop == len(melody):
-        return melody
-    return replace(melody.excerpt(0, max(stop, 1)), source=melody.source)
 
 
 def uploaded() -> list[Melody]:

@@ -86,7 +86,7 @@ def test_a_long_tune_shows_before_its_relatives_which_are_looked_for_once(
     monkeypatch.setattr(
         site.edition.searcher, "search", lambda *a, **k: searches.append(a) or search(*a, **k)
     )
-    relatives._nearest.cache_clear()
+    site.edition.relatives.cache_clear()
     assert 'class="note n0"' in page.request.get(home + TWINKLE).text()
     assert not searches
     page.goto(home + TWINKLE)

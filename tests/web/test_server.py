@@ -1,8 +1,10 @@
+import gc
 import json
 import os
 import signal
 import socket
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.request import urlopen
@@ -93,3 +95,17 @@ def test_a_port_in_use_is_named(tmp_path):
         result = CliRunner().invoke(cli, ["serve", str(tmp_path), "--port", str(port)])
     assert result.exit_code == 1
     assert f"port {port}: address already in use" in result.stderr
+
+
+def test_a_collection_that_was_replaced_is_not_kept(tmp_path):
+    path, melodies = tmp_path / "tunes.sms", random_melodies(6)
+    write_collection(path, melodies[:5])
+    with closing(Site(Collection.open(path), threads=1)) as site:
+        client, old = create_app(site).test_client(), weakref.ref(site.edition.tunes)
+        for page in ("tune?id=", "search?tune=", "find?tune=", "measures?tune=", "family?id="):
+            assert client.get(f"/{page}{melodies[0].id}").status_code == 200
+            site.edition.families.wait()
+        write_collection(path, melodies)
+        assert site.refresh()
+        gc.collect()
+        assert old() is None

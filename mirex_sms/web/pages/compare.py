@@ -15,7 +15,7 @@ from mirex_sms.measures.base import Located
 from mirex_sms.measures.expectation import in_words
 from mirex_sms.melody import Melody
 from mirex_sms.notices import log
-from mirex_sms.web import parameters
+from mirex_sms.web import limits, parameters
 from mirex_sms.web.pages.hits import finds_key, shown_passage
 from mirex_sms.web.pages.layout import asked, link, page
 from mirex_sms.web.pages.likeness import alike, semitones
@@ -46,7 +46,7 @@ def two_melodies() -> AnyResponse:
     line, other, pairs = _located(query, piece)
     pairs = np.zeros((0, 2), int) if pairs is None else pairs
     measures = {name: get_measure(name) for name in site().measures}
-    scored = piece if parameters.opening(piece) is piece else other
+    scored = piece if limits.opening(piece) is piece else other
     scores: dict[str, Comparison] = {}
     for name, measure in measures.items():
         with suppress(InputError):
@@ -87,13 +87,13 @@ def _by_title(name: str) -> AnyResponse:
 
 
 def _evidence(query: Melody, score: float) -> tuple[str, float]:
-    """For a score of `align`: `Hit.evidence` and `Hit.expect`, as a search would give them."""
+    """`Hit.evidence` and `Hit.expect` by `align`. In a search, other hits may add to it."""
     (expect,) = Align().expect(edition().tunes, query, np.array([score])).tolist()
     return "exact" if score > Align.exact_above else in_words(expect), expect
 
 
 def _opening(melody: Melody) -> Melody:
-    if (part := parameters.opening(melody)) is not melody:
+    if (part := limits.opening(melody)) is not melody:
         log.warning("Only the first %s notes of %s are compared.", f"{len(part):,}", melody.id)
     return part
 

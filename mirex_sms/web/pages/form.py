@@ -10,7 +10,7 @@ from mirex_sms.formats.notation import Passage
 from mirex_sms.formats.reading import RECORDING_SUFFIXES, SUFFIXES
 from mirex_sms.melody import Melody
 from mirex_sms.notices import log
-from mirex_sms.web import parameters
+from mirex_sms.web import limits, parameters
 from mirex_sms.web.api import json_response
 from mirex_sms.web.pages.layout import asked, link, notes_json, page, shortened
 from mirex_sms.web.site import edition, site
@@ -71,7 +71,7 @@ def _uploaded_query() -> Melody | None:
     """As much of the uploaded file as a search takes, with a warning if that is not all."""
     if not (melodies := parameters.uploaded()):
         return None
-    query = parameters.opening(melodies[0])
+    query = limits.opening(melodies[0])
     if len(melodies) > 1:
         log.warning("The file has %s melodies; the first is used.", f"{len(melodies):,}")
     if query is not melodies[0]:

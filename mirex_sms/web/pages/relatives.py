@@ -1,25 +1,20 @@
 """What stands under a tune: its nearest relatives, and its family."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from flask import Blueprint, Response
 
 from mirex_sms.errors import QueryError
-from mirex_sms.measures import get_measure
-from mirex_sms.search import Results
-from mirex_sms.search.collection import DEFAULT_MEASURE
-from mirex_sms.web import parameters
+from mirex_sms.web import limits, parameters
 from mirex_sms.web.pages.choice import families_coming
 from mirex_sms.web.pages.hits import rows_of
 from mirex_sms.web.pages.layout import page
-from mirex_sms.web.searching import Searcher
 from mirex_sms.web.site import edition, reviewed_families
 
 pages = Blueprint("relatives", __name__)
 
-_RELATIVES, _FAMILY = 5, 30
+_FAMILY = 30
 _AWAITED_NOTES = 500  # the page of a longer tune does not wait for the search
 
 
@@ -34,12 +29,12 @@ def relatives_of(position: int, patient: bool = False) -> dict[str, Any]:
     line = parameters.text("line")
     line = "" if line in ("melody", "merged") else line
     melody = edition().tunes.melody(position).line(line or "melody")
-    searched = len(parameters.opening(melody))
+    searched = len(limits.opening(melody))
     values = {"whole": {"tune": melody.id, "line": line}, "relatives": None}
     if searched > _AWAITED_NOTES and not patient:
         return values
     try:
-        hits = _nearest(edition().searcher, position, line)
+        hits = edition().relatives(position, line)
     except QueryError:
         return values | {"relatives": []}
     return values | {
@@ -47,12 +42,6 @@ def relatives_of(position: int, patient: bool = False) -> dict[str, Any]:
         "by_chance": hits.better_than_chance is False,
         "searched": searched if searched < len(melody) else None,
     }
-
-
-@lru_cache(32)  # a reader who turns the pages of a score asks for the same again and again
-def _nearest(searcher: Searcher, position: int, line: str) -> Results:
-    query = parameters.opening(searcher.tunes.melody(position).line(line or "melody"))
-    return searcher.search(query, get_measure(DEFAULT_MEASURE), _RELATIVES, exclude_self=True)
 
 
 def family_of(position: int) -> dict[str, Any]:
