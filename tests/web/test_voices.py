@@ -26,6 +26,7 @@ def address(serving, tmp_path_factory):
     (folder / "piano.mid").write_bytes(midi_bytes(Melody.from_notes(notes)))
     chords = "".join(f"[{note}c'']" for note in "CEDCDEFGEC")
     (folder / "inner.abc").write_text(f"X:1\nM:4/4\nL:1/4\nK:C\n{chords}")
+    (folder / "round.abc").write_text("X:1\nM:4/4\nL:1/4\nK:C\n|:C^F^CG|d4|zB_BA:|")
     with serving("--prefix", "/archive", collection=folder) as (_, address):
         yield address
 
@@ -95,6 +96,16 @@ def test_occurrences_are_reached_from_a_hit_and_from_a_passage(page, address):
     hit = page.locator(".hits > li", has_text="fugue.abc")
     hit.get_by_role("link", name="Occurrences").click()
     expect(page.locator("#results h2")).to_have_text("4 occurrences in 1 piece")
+
+
+def test_bar_numbers_that_the_notation_does_not_bear_out_are_explained(page, address):
+    for path in ("search", "find"):
+        for id in ("piano.mid", "fugue.abc"):  # the first has no time signature
+            fields = {"abc": f"[L:1/4] {SUBJECT}", "id": id, "where": f"file={id}"}
+            page.goto(f"{address}{path}?{urlencode(fields)}")
+            assert ("are estimated" in page.inner_text("#results")) == (id == "piano.mid")
+        page.goto(f"{address}{path}?notes=B4+Bb4+A4+C4+F%234+C%234+G4&where=file=round.abc")
+        expect(page.locator("#results")).to_contain_text("3 back to 1")
 
 
 def test_the_api_lists_what_the_library_does(client, tunes, monkeypatch):

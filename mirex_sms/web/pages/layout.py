@@ -8,8 +8,11 @@ from flask import Flask, Response, render_template, request
 
 from mirex_sms import __version__
 from mirex_sms.formats.notation.pitches import with_pitches
+from mirex_sms.formats.notation.timing import timing_of
 from mirex_sms.melody import Melody
 from mirex_sms.notices import counted
+from mirex_sms.search import Occurrence
+from mirex_sms.search.place import Place
 from mirex_sms.web.pages.likeness import semitones
 from mirex_sms.web.pages.settings import in_force, measure_name, settings
 from mirex_sms.web.parameters import is_on
@@ -77,6 +80,17 @@ def interval(semitones: int) -> str:
     return f"same key, {counted(octaves, 'octave')} {way}" if octaves else "same key"
 
 
+def bars(place: Place | Occurrence) -> str:
+    """Their numbers, which a repeat can make run backwards."""
+    is_backwards = (place.last_bar or 0) < (place.first_bar or 0)
+    return place.bars.replace("-", " back to " if is_backwards else "–")
+
+
+def rebarred(melody: Melody) -> bool:
+    """Whether it is drawn in other bars than those that are counted, as MIDI without a metre is."""
+    return bool(melody.bars) and not melody.origin and not timing_of(melody).numbered
+
+
 def install(app: Flask) -> None:
     """Give the templates their helpers, and compile them all now."""
     jinja = app.jinja_env
@@ -86,7 +100,7 @@ def install(app: Flask) -> None:
     )
     jinja.globals.update(semitones=semitones)
     jinja.filters.update(name=name_of, notes=notes_json, interval=interval, n="{:,}".format)
-    jinja.filters.update(counted=counted, brief=brief)
+    jinja.filters.update(counted=counted, brief=brief, bars=bars, rebarred=rebarred)
     jinja.filters.update(measure_name=measure_name, settings=settings, in_force=in_force)
     for name in jinja.list_templates():
         jinja.get_template(name)
