@@ -138,3 +138,11 @@ def test_the_review_is_accessible_on_a_phone(packed, serving, page, tmp_path):
         page.keyboard.press("s")
         page.wait_for_selector("text=Saved:")
         assert not faults(page)
+
+
+def test_a_phone_shows_a_family_s_staves_and_links_in_full(reviewing, table, hosting, phone):
+    with hosting(reviewing) as address:
+        phone.goto(f"{address}/family?id=y")
+        assert phone.locator(".aligned").bounding_box()["width"] > 300
+        cut = "parts => parts.filter(part => part.scrollWidth > part.clientWidth).length"
+        assert not phone.locator(".who p > *").evaluate_all(cut)
