@@ -146,3 +146,4 @@ def test_a_phone_shows_a_family_s_staves_and_links_in_full(reviewing, table, hos
         assert phone.locator(".aligned").bounding_box()["width"] > 300
         cut = "parts => parts.filter(part => part.scrollWidth > part.clientWidth).length"
         assert not phone.locator(".who p > *").evaluate_all(cut)
+        assert phone.locator(".aligned").evaluate("staves => staves.scrollLeft") == 0

@@ -118,6 +118,6 @@ document.querySelectorAll(".staff[data-source]").forEach((staff) => widths.obser
 
 /** A line of notation or a roll that does not fit starts where its match does. */
 function revealMatches(part) {
-  part.querySelectorAll(".strip, .rolls").forEach((line) => reveal(line.querySelector(".marked, .same, .changed")));
+  part.querySelectorAll(".staff.strip, .rolls").forEach((line) => reveal(line.querySelector(".marked, .same, .changed")));
 }
 revealMatches(document);
