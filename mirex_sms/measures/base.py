@@ -144,7 +144,7 @@ class Measure:
             item.name: {
                 "help": "",
                 "choices": (),
-                **item.metadata,
+                **{key: value for key, value in item.metadata.items() if key != "parse"},
                 "default": _written(item.default),
             }
             for item in fields(self)

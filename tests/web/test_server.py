@@ -88,6 +88,15 @@ def test_a_measure_that_fails_on_the_trials_stops_neither_start_nor_refresh(tmp_
     assert "mine.py, line 2: AssertionError: too long" in errors.pop()
 
 
+def test_the_api_describes_the_keywords_of_a_function(tmp_path):
+    (tmp_path / "mine.py").write_text("def flat(query, melody, level=0.5):\n    return level")
+    name = adopt(str(load_measure(f"{tmp_path}/mine.py:flat"))).partition(":")[0]
+    write_collection(path := tmp_path / "tunes.sms", random_melodies(4))
+    with closing(Site(Collection.open(path), threads=1)) as site:
+        described = create_app(site).test_client().get("/api/measures").json
+    assert described[name]["parameters"]["level"]["default"] == "0.5"
+
+
 def test_a_port_in_use_is_named(tmp_path):
     (tmp_path / "a.mid").write_bytes(midi_bytes(random_melodies(1)[0]))
     with socket.create_server(("127.0.0.1", 0)) as taken:
