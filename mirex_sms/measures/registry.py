@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -134,7 +134,11 @@ def _parse_settings(kind: type[Measure], settings: str, folder: Path | None) -> 
 
 
 def pair_alignment(query: Melody, melody: Melody, measure: Measure) -> Alignment:
-    """The two note against note, by `align`: with the measure's settings, if it rests on that."""
+    """The two note against note, by `align`: with the measure's settings, if it rests on that.
+
+    A recording's match is not note for note, so the notes that were heard stand for it.
+    """
+    query = replace(query, curve=None)
     aligner = measure.pairwise if measure.pairwise.name == "align" else get_measure("align")
     _, line, pairs = aligner.locate(query, melody)
     return Alignment.of_pair(query, line, pairs, aligner.compare(query, melody).transposition)

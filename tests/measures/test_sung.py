@@ -104,6 +104,16 @@ def test_a_recording_without_pauses_is_cut_into_takes_by_its_length(seconds, cou
     assert np.array_equal(np.concatenate(takes), curve.stretches)
 
 
+def test_a_hit_is_aligned_with_the_notes_that_were_heard(tunes, query):
+    hits = tunes.search(query)
+    assert any(0 in np.diff(hit.matched[:, 0]) for hit in hits)
+    for hit in hits:
+        for row, melody in zip(hit.alignment.notes, (query, hit.melody), strict=True):
+            assert row[row >= 0].tolist() == list(range(len(melody)))
+    heard, written = hits[0].alignment.pitch
+    assert np.sum(heard == written) == len(PASSAGE)
+
+
 def test_the_curve_is_matched_and_not_the_notes(tunes, query):
     wrong_notes = replace(query, pitch=query.pitch[::-1])
     assert tunes.search(wrong_notes, "align") == tunes.search(query, "align")
