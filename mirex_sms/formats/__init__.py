@@ -17,7 +17,7 @@ from mirex_sms.formats.melodies import melodies_of
 from mirex_sms.formats.reading import SUFFIXES as SUFFIXES
 from mirex_sms.formats.reading import Problem as Problem
 from mirex_sms.formats.reading import Reading as Reading
-from mirex_sms.formats.streams import is_stream, stream_scores
+from mirex_sms.formats.streams import is_parts, is_stream, stream_scores
 from mirex_sms.formats.written import Written, locate
 from mirex_sms.melody import Melody
 from mirex_sms.notices import log
@@ -80,7 +80,7 @@ def _stream_title(melody: Melody) -> str:
 
 def as_melodies(given: Iterable[Any], voice: str = "any") -> Iterator[Melody]:
     """Melodies as they are, and those of music21 streams. One stream, such as an opus, will do."""
-    for item in [given] if is_stream(given) else given:
+    for item in [given] if is_stream(given) and not is_parts(given) else given:
         yield from [item] if isinstance(item, Melody) else _from_stream(item, voice)
 
 

@@ -12,6 +12,11 @@ def is_stream(given: object) -> bool:
     return hasattr(given, "srcStream") or hasattr(given, "isStream")
 
 
+def is_parts(stream: Any) -> bool:
+    """Whether it is a selection such as `score.parts`, in which each stands for a melody."""
+    return hasattr(stream, "srcStream") and all("Part" in item.classes for item in stream)
+
+
 def stream_scores(given: Any) -> Iterator[tuple[str, bytes]]:
     """The name and MusicXML of each score in the stream, which is left as it was."""
     if not is_stream(given):

@@ -92,6 +92,8 @@ def test_a_score_an_opus_and_what_is_no_melody(tunes, music21):
         [note.pitch.midi for note in part.stripTies().recurse().notes] for part in chorale.parts
     ]
     assert sms.read(chorale.parts[1].recurse().notes)[0].notes == voices[1].notes
+    rows = align_variants(chorale.parts).melodies
+    assert [row.notes for row in rows] == [voice.notes for voice in voices]
     opus = music21.converter.parse(
         "X:1\nL:1/4\nK:C\nCDEF|\n\nX:2\nL:1/4\nK:G\nGABF|\n", format="abc"
     )
