@@ -88,7 +88,8 @@ class Installation:
 
         self.run(sys.executable, "-m", "venv", "--without-pip", "env")
         if source == "git":
-            self.url, pins = f"git+{ROOT.as_uri()}", ""
+            # The pip of Python 3.11 takes no git URL that lacks a host.
+            self.url, pins = ROOT.as_uri().replace("file://", "git+file://localhost"), ""
         else:
             self.run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT)
             self.url, pins = next(folder.glob("*.whl")).as_uri(), lowest_versions()
