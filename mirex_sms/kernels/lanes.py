@@ -9,6 +9,7 @@ Sums and differences wrap around. Indices count items of a contiguous array, and
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
@@ -44,6 +45,16 @@ def _repeated(builder: Any, value: Any, count: int) -> Any:
     empty = ir.Constant(ir.VectorType(value.type, count), ir.Undefined)
     first = builder.insert_element(empty, value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), count)(None))
+
+
+def aligned(
+    count: int, value: np.ndarray | int, width: int = LANES, dtype: type = np.int8
+) -> np.ndarray:
+    """`count` vectors of `value`, flat. None straddles two cache lines, which slows a load."""
+    room: np.ndarray = np.empty((count + 1) * width, dtype)
+    vectors = room[-room.ctypes.data // room.itemsize % width :][: count * width]
+    vectors[:] = value
+    return vectors
 
 
 def loader(count: int) -> Any:
@@ -163,18 +174,10 @@ def _high_product(builder: Any, a: Any, b: Any) -> Any:
     return builder.trunc(builder.lshr(product, wide([bits] * a.type.count)), a.type)
 
 
-def _mean(builder: Any, a: Any, b: Any) -> Any:
-    wide = Lanes(2 * a.type.element.width, a.type.count).vector()
-    one = wide([1] * a.type.count)
-    total = builder.add(builder.add(builder.zext(a, wide), builder.zext(b, wide)), one)
-    return builder.trunc(builder.lshr(total, one), a.type)
-
-
 add = _operation(ir.IRBuilder.add)
 subtract = _operation(ir.IRBuilder.sub)
 masked = _operation(ir.IRBuilder.and_)
 shift_right = _operation(ir.IRBuilder.lshr)
-mean = _operation(_mean)  # rounded up
 least = _operation(_llvm("umin"))
 most = _operation(_llvm("umax"))
 lower = _operation(_llvm("usub.sat"))  # a - b, or 0 if that is negative

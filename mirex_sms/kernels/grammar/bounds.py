@@ -15,6 +15,7 @@ alone, for a collision can only lower what is due. Each lane is a problem of its
 """
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ _START = 2 * DEPTH
 _MIX = 0x9E3779B97F4A7C15
 _OTHER_LANES = np.array([_UNSEEN] * (_WIDTH - 1) + [0] + [_UNSEEN] * (_WIDTH - 1), np.uint16)
 _load = lanes.loader(_WIDTH)
+_vectors = partial(lanes.aligned, width=_WIDTH, dtype=np.uint16)
 
 
 class Ledger(NamedTuple):
@@ -72,14 +74,6 @@ def new_ledger(size: int, hash_bits: int, prices: np.ndarray | int = _RULE_PRICE
     )
     ledger.costs.reshape(-1, _WIDTH)[_START] = 0
     return ledger
-
-
-def _vectors(count: int, value: np.ndarray | int) -> np.ndarray:
-    """Aligned, for vectors that straddle cache lines cost a third more time."""
-    room = np.empty((count + 1) * _WIDTH, np.uint16)
-    vectors = room[-room.ctypes.data // room.itemsize % _WIDTH :][: count * _WIDTH]
-    vectors[:] = value
-    return vectors
 
 
 @part

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mirex_sms.batch import Arrays, Batch, frozen, offsets_of, ranges
-from mirex_sms.kernels.lanes import LANES
+from mirex_sms.kernels.lanes import LANES, aligned
 from mirex_sms.measures.align.features import LEVELS
 from mirex_sms.measures.align.kernels.sweep import (
     ABREAST,
@@ -77,12 +77,6 @@ def build(batch: Batch) -> Arrays:
     }
 
 
-def _vectors(count: int) -> np.ndarray:
-    """Zeroed int8 vectors, flat, none of which straddles two cache lines."""
-    room = np.zeros((count + 1) * LANES, np.int8)
-    return room[-room.ctypes.data % LANES :][: count * LANES]
-
-
 class Window(NamedTuple):
     """What each symbol scores against some notes of the query, and what a skipped note costs."""
 
@@ -120,7 +114,7 @@ def _window(query: Melody, notes: np.ndarray, weights: SketchWeights) -> Window:
     narrow, note = len(notes) <= _NARROW_WINDOW, np.arange(len(notes))
     width = NARROW if narrow else LANES
     lanes = note + STRIDE - 1 if narrow else note // 2 + note % 2 * NARROW
-    table = _vectors(PADDING + 1)
+    table = aligned(PADDING + 1, 0)
     rows = table[: PADDING * width].reshape(-1, PITCHES, width)
     rows[:] = scaled(plain)
     if query.has_pitch and query.has_rhythm and not is_even(query):
@@ -164,8 +158,7 @@ class Probe:
     def _estimate(
         self, batch: Batch, rows: np.ndarray | None, windows: list[Window], opening: bool
     ) -> np.ndarray:
-        part, state = batch.part(PART, build), _vectors(2 * ABREAST + 1)
-        state[:] = ZERO
+        part, state = batch.part(PART, build), aligned(2 * ABREAST + 1, ZERO)
         places = part["place"] if rows is None else frozen({"": part["place"][rows]})[""]
         by_length = np.arange(len(batch), dtype=np.int32) if rows is None else np.sort(places)
         notes = min(self.longest, _OPENING_NOTES) if opening else self.longest
