@@ -245,6 +245,12 @@ class Melody(Shown):
         return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
+def notes_alone(melody: Melody, notes: Sequence[int] | np.ndarray) -> Melody:
+    """Some notes of a melody, at their own times, and nothing else of it."""
+    chosen = list(notes)
+    return Melody(melody.id, melody.pitch[chosen], melody.onset[chosen], melody.duration[chosen])
+
+
 def _fault(pitch: np.ndarray, onset: np.ndarray, duration: np.ndarray) -> str | None:
     """Why the arrays are not a melody. The comparisons are written so that NaN fails them."""
     if not (pitch.ndim == 1 and pitch.shape == onset.shape == duration.shape):

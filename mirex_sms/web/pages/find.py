@@ -10,13 +10,12 @@ from flask import Blueprint, Response
 
 from mirex_sms.errors import InputError
 from mirex_sms.measures.align import Align
-from mirex_sms.melody import MAX_NOTES, Melody
+from mirex_sms.melody import MAX_NOTES, Melody, notes_alone
 from mirex_sms.search import Occurrence
 from mirex_sms.search.find.recorded import as_written
 from mirex_sms.web import finding, limits, parameters
 from mirex_sms.web.api import json_response
 from mirex_sms.web.pages.form import form_page
-from mirex_sms.web.pages.hits import notes_alone
 from mirex_sms.web.pages.likeness import alike
 from mirex_sms.web.pages.tune import PAGE_NOTES, WIDTH, asked_width
 from mirex_sms.web.site import edition, site

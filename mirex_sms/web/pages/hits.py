@@ -11,7 +11,7 @@ from mirex_sms.formats.notation.passage import stop_after
 from mirex_sms.measures import Measure, get_measure
 from mirex_sms.measures.align import Align
 from mirex_sms.measures.representations import REPRESENTATIONS
-from mirex_sms.melody import Melody
+from mirex_sms.melody import Melody, notes_alone
 from mirex_sms.search import Hit, Results
 from mirex_sms.web.pages.layout import interval
 from mirex_sms.web.pages.likeness import alike, semitones
@@ -35,12 +35,6 @@ class Row(NamedTuple):
     """The matched notes alone, if they are not a stretch of one voice."""
     via: Melody | None
     """The hit that lifted this one."""
-
-
-def notes_alone(melody: Melody, notes: Sequence[int] | np.ndarray) -> Melody:
-    """Some notes of a melody, to be played."""
-    chosen = list(notes)
-    return Melody(melody.id, melody.pitch[chosen], melody.onset[chosen], melody.duration[chosen])
 
 
 def shown_passage(

@@ -9,7 +9,7 @@ from mirex_sms.measures.align.sung import Hearing
 from mirex_sms.measures.base import Measure
 from mirex_sms.measures.corpus import Corpus, Reranking, Span, best_places, sampled
 from mirex_sms.measures.expectation import LINE
-from mirex_sms.melody import Melody
+from mirex_sms.melody import Melody, notes_alone
 
 _VARIANTS = 200  # at most
 _BEHIND, _IF_DISTANT = 1, 3  # nats behind the best hit: for a copy, and more for a score of 0
@@ -52,7 +52,6 @@ def _tune(align: Measure, query: Melody, piece: Melody) -> Melody:
         return piece
     name, line, pairs = align.locate(query, piece)
     if name == "merged" and pairs is not None:
-        notes = pairs[:, 1]
-        return Melody(line.id, line.pitch[notes], line.onset[notes], line.duration[notes])
+        return notes_alone(line, pairs[:, 1])
     first = 0 if pairs is None or len(line) <= _TUNE else int(pairs[0, 1])
     return line.excerpt(first, first + (_PASSAGE if len(line) > _TUNE else _TUNE))
