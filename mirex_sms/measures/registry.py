@@ -138,7 +138,8 @@ def pair_alignment(query: Melody, melody: Melody, measure: Measure) -> Alignment
 
     A recording's match is not note for note, so the notes that were heard stand for it.
     """
-    query = replace(query, curve=None)
+    if query.curve is not None:
+        query = replace(query, curve=None)
     aligner = measure.pairwise if measure.pairwise.name == "align" else get_measure("align")
     _, line, pairs = aligner.locate(query, melody)
     return Alignment.of_pair(query, line, pairs, aligner.compare(query, melody).transposition)
