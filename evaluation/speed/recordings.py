@@ -46,9 +46,7 @@ def run(data: Path) -> Iterator[Row]:
         return Row(what, ours / TIMED, against, theirs / TIMED, limit)
 
     with release() as old:
-        old.execute("tunes = sms.Collection.open(folder)", folder=families.path)
-        old.execute("queries = [tunes[id] for id in ids]", ids=ids)
-        then = old.job("for query in queries: tunes.search(query, threads=1)")
+        then = old.searches(families.path, ids)
         yield row("a recording, from file to hits", sung, f"families, in {RELEASE}", then, 4)
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, MIREX_SMS_CACHE=scratch):
         path = Path(scratch, "large.sms")

@@ -64,6 +64,12 @@ class Release:
         self.execute("", **variables)
         return partial(self.execute, statements)
 
+    def searches(self, folder: Path, ids: list[str]) -> Callable[[], None]:
+        """A job of default searches on one core, with those melodies of the folder as queries."""
+        self.execute("tunes = sms.Collection.open(folder)", folder=folder)
+        self.execute("queries = [tunes[id] for id in ids]", ids=ids)
+        return self.job("for query in queries: tunes.search(query, threads=1)")
+
     def _ask(self, code: str, mode: str, variables: dict[str, object]) -> Any:
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(pickle.dumps((code, mode, variables)))

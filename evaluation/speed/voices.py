@@ -48,9 +48,7 @@ def against_folk_songs(
     """Jobs of `QUERIES` queries in `pieces`, with their goals, beside the release's search."""
     folder, ids = data / "families/midi", (data / "families/queries.txt").read_text().split()
     with release() as old:
-        old.execute("tunes = sms.Collection.open(folder)", folder=folder)
-        old.execute("wholes = [tunes[id] for id in ids]", ids=ids[:QUERIES])
-        search = old.job("for query in wholes: tunes.search(query, threads=1)")
+        search = old.searches(folder, ids[:QUERIES])
         theirs, *times = side_by_side(search, *(job for job, _ in jobs.values()), repeats=3)
         theirs *= 1e6 / QUERIES / old.value("sum(map(len, tunes))")
     scale = 1e6 / QUERIES / sum(len(piece.line("merged")) for piece in pieces)
