@@ -143,11 +143,11 @@ def test_variants_follow_the_best_hit(tunes, query):
     assert "variant.mid" not in [hit.id for hit in tunes.search(query, "align", k=3)]
 
 
-@pytest.mark.parametrize("verses", [1, 3])
-def test_tunes_that_are_not_there_are_put_down_to_chance(tunes, verses):
+@pytest.mark.parametrize(("verses", "most"), [(1, 2), (3, 3)])
+def test_tunes_that_are_not_there_are_put_down_to_chance(tunes, verses, most):
     strangers = (walk(np.random.default_rng(seed), 18) for seed in range(1000, 1020))
     queries = (joined(*[tune] * verses, pause=0) for tune in strangers)
-    assert sum(tunes.search(query).better_than_chance for query in queries) <= 3
+    assert sum(tunes.search(query).better_than_chance for query in queries) <= most
 
 
 def test_a_shortlist_threads_and_a_pickle_give_the_same_hits(tunes, query):
